@@ -1,0 +1,51 @@
+# make [all]   build/bin/gibbous, and build/lib/gibbous.so for stock Lua
+# make setup   install the Debian or Ubuntu packages that are missing
+# make demo    correlate, map and classify Fashion-MNIST (DATA=folder)
+# make test    the specs, on every device (DEVICE=cpu|cuda for one; SPECS=files)
+# make bench   time gibbous and the peers that are installed (ONLY=pattern)
+# make gpu-check, lint, format, docs, kernel-check, clean: see docs/development.md
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+CUDA_HOME ?= $(patsubst %/bin/nvcc,%,$(realpath $(shell command -v nvcc || echo /usr/local/cuda/bin/nvcc)))
+NVCC := $(if $(CUDA_HOME),$(wildcard $(CUDA_HOME)/bin/nvcc))
+ifeq ($(filter -j%,$(MAKEFLAGS)),)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
+HOST := $(BUILD)/bin/gibbous
+MODULE := $(BUILD)/lib/gibbous.so
+CUDA_MODULE := $(if $(NVCC),$(BUILD)/lib/libgibbous-cuda.so)
+
+.PHONY: all setup demo test gpu-check bench lint format docs kernel-check clean FORCE
+.DELETE_ON_ERROR:
+
+# `make setup demo` installs first, and then reads this file again, since the packages decide the flags.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+LATER := $(filter-out setup,$(MAKECMDGOALS))
+setup:
+	@tools/setup
+	$(if $(LATER),@$(MAKE) --no-print-directory $(LATER))
+$(LATER): setup
+	@:
+else
+
+all: $(HOST) $(MODULE) $(CUDA_MODULE)
+	$(if $(NVCC),,@echo "No CUDA toolkit (nvcc) was found, so this build runs on the CPU only.")
+
+include make/host.mk make/cuda.mk make/check.mk
+
+demo: all
+	$(HOST) $(if $(DEVICE),--device $(DEVICE)) scripts/demo.lua $(DATA)
+
+bench: all
+	$(HOST) $(if $(DEVICE),--device $(DEVICE)) scripts/bench/main.lua $(if $(ONLY),--only '$(ONLY)')
+
+docs: all
+	$(HOST) tools/functor_table.lua >docs/functors.md
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+endif

@@ -1,0 +1,136 @@
+-- Functors applied along an axis, and comparisons of whole tensors.
+local check = require "gibbous.check"
+local core = require "gibbous.core"
+local publish = require "gibbous.publish"
+local shapes = require "gibbous.shapes"
+local gb = core.gb
+
+local KEEP = { keepdims = true }
+local plain, fused = {}, {}
+
+---A view of `v` that broadcasts along an axis of x.
+---@param x gibbous.Tensor
+---@param v gibbous.Tensor
+---@param axis integer
+---@return gibbous.Tensor
+local function along(x, v, axis)
+  axis = check.axis(axis, check.tensor(x, "x"):ndim())
+  if #check.ndim(v, "v", 1) ~= x:size(axis) then
+    check.fail("v must have %d entries, one for each position on axis %d, got %d", x:size(axis), axis, #v)
+  end
+  return v:reshape(shapes.along(x:ndim(), axis, #v))
+end
+
+---op(x[…, i, …], v[i], parameters…), with i running along the axis.
+---@param x gibbous.Tensor
+---@param op string|function a functor of two operands, or its name
+---@param v gibbous.Tensor
+---@param axis integer
+---@param ... any the functor's parameters, then options: out, alpha, beta
+---@return gibbous.Tensor
+function fused.apply_along(x, op, v, axis, ...)
+  local f, parameters = type(op) == "string" and gb[op] or op, { ... }
+  if type(f) ~= "function" then
+    core.expected(op, "op", "a functor or its name")
+  end
+  local options = check.options(type(parameters[#parameters]) == "table" and table.remove(parameters) or nil, "out, alpha, beta")
+  local result = f(x, along(x, v, axis), table.unpack(parameters))
+  return next(options) and core.blend(result, nil, options) or result
+end
+
+-- add_col, mul_row_ and so on: a column has an entry for each row, and a row one for each column.
+for _, op in ipairs { "add", "sub", "mul", "div" } do
+  for name, axis in pairs { col = 1, row = -1 } do
+    for _, suffix in ipairs { "", "_" } do
+      plain[op .. "_" .. name .. suffix] = function(x, v, options)
+        return gb[op .. suffix](x, along(check.ndim(x, "x", 2, true), v, axis), options)
+      end
+    end
+  end
+end
+
+---@param x gibbous.Tensor
+---@param y gibbous.Tensor
+---@param options? { out?: gibbous.Tensor }
+---@return gibbous.Tensor
+function plain.outer(x, y, options)
+  return gb.mul(check.ndim(x, "x", 1):unsqueeze(2), check.ndim(y, "y", 1), check.options(options, "out"))
+end
+
+---@param x gibbous.Tensor
+---@param axis? gibbous.Axes
+---@return gibbous.Tensor
+local function below_peak(x, axis)
+  x = check.tensor(x, "x"):to(check.float_dtype(x))
+  return x:numel() == 0 and x or x - x:max(axis or -1, KEEP)
+end
+
+---eˣ, scaled to sum to 1 along an axis.
+---@param x gibbous.Tensor
+---@param axis? gibbous.Axes the last
+---@param options? gibbous.FunctorOptions
+---@return gibbous.Tensor
+function fused.softmax(x, axis, options)
+  local powers = below_peak(x, axis):exp()
+  return powers:div(powers:sum(axis or -1, KEEP), check.options(options, "out, mask"))
+end
+
+---@param x gibbous.Tensor
+---@param axis? gibbous.Axes the last
+---@param options? gibbous.FunctorOptions
+---@return gibbous.Tensor
+function fused.log_softmax(x, axis, options)
+  local shifted = below_peak(x, axis)
+  return shifted:sub(shifted:exp():sum(axis or -1, KEEP):log(), check.options(options, "out, mask"))
+end
+
+for _, name in ipairs { "softmax", "log_softmax" } do
+  fused[name .. "_"] = function(x, axis, options)
+    return fused[name](x, axis, { out = x, mask = check.options(options, "mask").mask })
+  end
+end
+
+---a·x + b·y
+---@param a number|gibbous.Tensor
+---@param b number|gibbous.Tensor
+---@param x gibbous.Tensor
+---@param y gibbous.Tensor
+---@param options? gibbous.FunctorOptions
+---@return gibbous.Tensor
+function plain.lincomb(a, b, x, y, options)
+  return gb.axpby(x, y, a, b, options)
+end
+
+---Whether the shapes and all the elements are equal. NaN equals nothing.
+---@param x gibbous.Tensor
+---@param y gibbous.Tensor
+---@return boolean
+function plain.equal(x, y)
+  check.together(check.tensor(x, "x"), check.tensor(y, "y"))
+  return x:same_shape(y) and x:eq(y):all()
+end
+
+---Where abs(x − y) ≤ atol + rtol·abs(y). Infinities are close only to themselves.
+---@param x gibbous.Tensor
+---@param y gibbous.Tensor|number
+---@param options? { rtol?: number, atol?: number, equal_nan?: boolean } 1e-5, 1e-8 and false
+---@return gibbous.Tensor
+function fused.isclose(x, y, options)
+  options = check.options(options, "rtol, atol, equal_nan")
+  local rtol, atol = check.finite(options.rtol or 1e-5, "rtol"), check.finite(options.atol or 1e-8, "atol")
+  local wide = check.tensor(x, "x"):to "float64"
+  local goal = wide:second(y)
+  local close = x:eq(y) | (goal:isfinite() & (wide - goal):abs():le(goal:abs():affine(rtol, atol)))
+  return check.flag(options.equal_nan, "equal_nan") and close | (wide:isnan() & goal:isnan()) or close
+end
+
+---@param x gibbous.Tensor
+---@param y gibbous.Tensor|number
+---@param options? { rtol?: number, atol?: number, equal_nan?: boolean }
+---@return boolean
+function plain.allclose(x, y, options)
+  return gb.isclose(x, y, options):all()
+end
+
+publish.plain(plain)
+publish.fused(fused)

@@ -1,0 +1,208 @@
+-- gb.knn: exact k nearest neighbours, and predictions from them.
+local check = require "gibbous.check"
+local core = require "gibbous.core"
+local neighbors = require "gibbous.neighbors"
+local publish = require "gibbous.publish"
+local gb = core.gb
+
+---@class gibbous.KnnOptions
+---@field k? integer 5
+---@field metric? "euclidean"
+---@field weights? "uniform"|"distance"
+---@field task? "classify"|"regress"
+---@field dtype? "float32"|"float64" by default, the narrower one that holds the points
+---@field device? string by default, the points'; if given, inputs are moved there
+
+---@class gibbous.Knn: gibbous.KnnOptions
+---@field fitted? gibbous.Searchable
+---@field labels? gibbous.Tensor
+---@field freed? boolean
+local Model = {}
+local metatable = { __name = "gibbous.Knn" }
+
+local knn = {}
+
+---@param options? gibbous.KnnOptions
+---@return gibbous.Knn
+function knn.new(options)
+  options = check.options(options, "k, metric, weights, task, dtype, device")
+  return setmetatable({
+    k = check.integer(options.k or 5, "k", 1),
+    metric = check.choice(options.metric, "metric", { "euclidean" }),
+    weights = check.choice(options.weights, "weights", { "uniform", "distance" }),
+    task = check.choice(options.task, "task", { "classify", "regress" }),
+    dtype = options.dtype and check.choice(options.dtype, "dtype", { "float32", "float64" }),
+    device = options.device and gb.empty(0, { device = options.device }):device(),
+  }, metatable)
+end
+
+---@param self any
+---@return gibbous.Knn
+local function check_model(self)
+  if getmetatable(self) ~= metatable then
+    core.expected(self, "self", "a model from gb.knn.new (call it with a colon)")
+  elseif self.freed then
+    check.fail "the model has been freed"
+  end
+  return self
+end
+
+---@param self any
+---@return gibbous.Searchable
+local function check_fitted(self)
+  if not check_model(self).fitted then
+    check.fail "the model has no points; call fit first"
+  end
+  return self.fitted
+end
+
+---@param self gibbous.Knn
+local function release(self)
+  for _, tensor in pairs(self.fitted or {}) do
+    tensor:free()
+  end
+  if self.labels then
+    self.labels:free()
+  end
+  self.fitted, self.labels = nil, nil
+end
+
+local HOLDS = { bool = "float32", uint8 = "float32", float32 = "float32" }
+
+---@param self gibbous.Knn
+---@param labels any
+---@param points gibbous.Tensor
+---@return gibbous.Tensor
+local function copy_labels(self, labels, points)
+  local regress = self.task == "regress"
+  if #check.ndim(labels, "labels", 1, regress) ~= #points or labels:ndim() > 2 then
+    check.fail("labels must have one entry for each of the %d points, got shape %s", #points, check.describe(labels:shape()))
+  end
+  labels = gb.tensor(labels, { device = self.device })
+  check.together(points, labels)
+  if check.is_float(labels) then
+    check.finite_rows(labels:reshape(#labels, -1), "labels")
+  end
+  return labels
+end
+
+---Keeps a copy of the points, in place of any earlier ones. After an error the model is as it was.
+---@param X gibbous.Tensor n × d
+---@param labels? gibbous.Tensor n classes, or for regression n values or rows of values
+---@return gibbous.Knn
+function Model:fit(X, labels)
+  check_model(self)
+  if check.ndim(X, "X", 2):numel() == 0 then
+    check.fail("X must have at least 1 point and 1 column to find k = %d neighbours, got %d points of %d columns", self.k, #X, X:size(2))
+  end
+  local points = gb.tensor(X, { dtype = self.dtype or HOLDS[X:dtype()] or "float64", device = self.device })
+  labels = labels ~= nil and copy_labels(self, labels, points) or nil
+  local fitted = neighbors.prepare(check.finite_rows(points, "X"))
+  release(self)
+  self.fitted, self.labels = fitted, labels
+  return self
+end
+
+---@param self gibbous.Knn
+---@param Q? gibbous.Tensor
+---@param k? integer
+---@return gibbous.Tensor squares
+---@return gibbous.Tensor rows
+local function search(self, Q, k)
+  local fitted = check_fitted(self)
+  local points = fitted.points
+  local most = Q == nil and #points - 1 or #points
+  k = check.integer(k or self.k, "k")
+  if k < 1 or k > most then
+    check.fail("k must be in 1..%d (the number of %spoints), got %d", most, Q == nil and "other " or "", k)
+  end
+  if Q ~= nil then
+    if check.ndim(Q, "Q", 2):size(2) ~= points:size(2) then
+      check.fail("Q must have the %d columns of the fitted points, got shape %s", points:size(2), check.describe(Q:shape()))
+    end
+    Q = Q:to { dtype = points:dtype(), device = self.device }
+    check.together(points, Q)
+    check.finite_rows(Q, "Q")
+  end
+  return neighbors.search(fitted, Q, k)
+end
+
+---The k nearest points to each query, nearest first; of equally distant ones, the lower row.
+---@param Q? gibbous.Tensor m × d; without it, each fitted point's others
+---@param k? integer the model's
+---@param options? { squared?: boolean }
+---@return gibbous.Tensor distances m × k
+---@return gibbous.Tensor indices m × k
+function Model:kneighbors(Q, k, options)
+  local squared = check.flag(check.options(options, "squared").squared, "squared")
+  local squares, rows = search(self, Q, k)
+  return (squared and squares or squares:sqrt_()):to(check_fitted(self).points:dtype()), rows
+end
+
+---Inverse distances. Points that coincide with the query share all the weight.
+---@param squares gibbous.Tensor
+---@return gibbous.Tensor
+local function closeness(squares)
+  return gb.where(squares[{ {}, { 1, 1 } }]:eq(0), squares:eq(0), squares:rsqrt())
+end
+
+---Sorting a row's labels puts each class in one run, and the first heaviest run has the lowest label.
+---@param labels gibbous.Tensor m × k
+---@param weights gibbous.Tensor m × k
+---@return gibbous.Tensor
+local function vote(labels, weights)
+  local m, k = #labels, labels:size(2)
+  local order = labels:argsort()
+  local sorted, runs = labels:gather(order, 2), gb.ones_like(order)
+  runs[{ {}, { 2, -1 } }] = sorted[{ {}, { 2, -1 } }]:ne(sorted[{ {}, { 1, -2 } }])
+  runs = runs:cumsum(2)
+  local slots = runs + core.positions({ m, 1 }, labels:device()) * k
+  local totals = gb.zeros_like(weights):flatten():index_add_(slots, weights:gather(order, 2))
+  local winners = totals:reshape(m, k):argmax(2, { keepdims = true })
+  return sorted:gather(runs:eq(winners):argmax(2, { keepdims = true }), 2):reshape(m)
+end
+
+---The neighbours' vote, with ties to the lowest label; or for regression their mean.
+---@param Q? gibbous.Tensor m × d; without it, each fitted point is predicted from its others
+---@return gibbous.Tensor
+function Model:predict(Q)
+  local dtype, labels = check_fitted(self).points:dtype(), self.labels
+  if not labels then
+    return core.raise "the model has no labels; pass them to fit"
+  end
+  local squares, rows = search(self, Q)
+  local weights = self.weights == "distance" and closeness(squares) or gb.ones_like(squares)
+  if self.task == "classify" then
+    return vote(labels[rows], weights)
+  end
+  weights = labels:ndim() == 2 and weights:unsqueeze(3) or weights
+  return ((weights * labels[rows]):sum(2) / weights:sum(2)):to(check.is_float(labels) and labels:dtype() or dtype)
+end
+
+---Releases the model's memory now. Calling it again is harmless, and any other use is an error.
+function Model:free()
+  if getmetatable(self) ~= metatable or not self.freed then
+    release(check_model(self))
+    self.freed = true
+  end
+end
+
+metatable.__index = publish.table("gb.knn:", Model)
+metatable.__close = function(model)
+  model:free()
+end
+
+---Fits, searches and frees in one call.
+---@param X gibbous.Tensor
+---@param Q? gibbous.Tensor
+---@param k? integer 5
+---@param options? { squared?: boolean, metric?: "euclidean", dtype?: "float32"|"float64", device?: string }
+---@return gibbous.Tensor distances
+---@return gibbous.Tensor indices
+function knn.search(X, Q, k, options)
+  options = check.options(options, "squared, metric, dtype, device")
+  local model <close> = knn.new { k = k, metric = options.metric, dtype = options.dtype, device = options.device }
+  return model:fit(X):kneighbors(Q, k, { squared = options.squared })
+end
+
+return publish.table("gb.knn.", knn)

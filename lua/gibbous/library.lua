@@ -1,0 +1,21 @@
+-- Adds everything that is written in Lua to the functions written in C.
+local core = require "gibbous.core"
+local gb = core.gb
+
+local indexing = require "gibbous.indexing"
+core.install_indexing(gb, indexing.select, indexing.assign)
+core.set_metamethod("__tostring", require "gibbous.format")
+
+require "gibbous.sequences"
+require "gibbous.arrange"
+require "gibbous.select"
+require "gibbous.sorting"
+require "gibbous.counting"
+require "gibbous.reductions"
+require "gibbous.dense"
+require "gibbous.random"
+require "gibbous.curried"
+require "gibbous.files"
+require "gibbous.runtime"
+gb.knn = require "gibbous.knn"
+gb.som = require "gibbous.som"

@@ -1,0 +1,43 @@
+-- The exact search that nearest-neighbour models and self-organising maps share.
+local core = require "gibbous.core"
+local gb = core.gb
+
+---Points, with what the back end prepared to rule most of them out quickly.
+---@class gibbous.Searchable
+---@field points gibbous.Tensor
+---@field frame gibbous.Tensor the centre, then the scale
+---@field index gibbous.Tensor
+
+local neighbors = {}
+
+---The filter's copy is centred, and scaled by a power of two so that its largest value is near 2^10.
+---That leaves half precision room for queries 64 times as far out.
+---@param points gibbous.Tensor
+---@return gibbous.Tensor
+local function frame_of(points)
+  local d = points:size(2)
+  local frame = gb.empty(d + 1, { dtype = "float64", device = points:device() })
+  local center = points:mean(1, { out = frame[{ { 1, d } }] })
+  local reach = (points - center):abs():max { keepdims = true }
+  frame[{ { -1, -1 } }] = (10 - reach:log2():ceil()):clamp(-500, 400):exp2():reshape(1)
+  return frame
+end
+
+---@param points gibbous.Tensor n × d floats: finite, not empty, and unchanged while it is searched
+---@return gibbous.Searchable
+function neighbors.prepare(points)
+  local frame = core.fused(frame_of, points)
+  return { points = points, frame = frame, index = core.knn_build(points, frame) }
+end
+
+---@param searchable gibbous.Searchable
+---@param queries? gibbous.Tensor m × d, finite; nil asks for each point's others
+---@param k integer
+---@return gibbous.Tensor squares m × k squared distances, in float64
+---@return gibbous.Tensor rows m × k
+function neighbors.search(searchable, queries, k)
+  local points = searchable.points
+  return core.knn_search(points, searchable.frame, searchable.index, queries or points, k, queries == nil)
+end
+
+return neighbors

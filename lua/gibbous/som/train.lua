@@ -1,0 +1,87 @@
+-- map:train, a loop over the public steps. Copy it to write your own.
+local check = require "gibbous.check"
+local core = require "gibbous.core"
+local schedule = require "gibbous.som.schedule"
+local state = require "gibbous.som.state"
+local gb = core.gb
+
+---@class gibbous.SomTraining
+---@field mode? "batch"|"online"
+---@field epochs? integer 10
+---@field steps? integer online: how many samples to draw, by default epochs × rows
+---@field rate? gibbous.Schedule online: {0.5, 0.01}
+---@field sigma? gibbous.Schedule from half the longer side to 0.5
+---@field radius? gibbous.Schedule no limit
+---@field on_epoch? fun(epoch: integer)
+
+local STEPS_AT_ONCE = 1 << 16 -- between chances to interrupt
+
+---@param map gibbous.Som
+---@param X gibbous.Tensor
+---@param run gibbous.SomTraining
+local function train_batch(map, X, run)
+  for epoch = 1, run.epochs do
+    map:batch_step(X, { sigma = schedule.at(run.sigma, epoch, run.epochs), radius = schedule.at(run.radius, epoch, run.epochs) })
+    if run.on_epoch then
+      run.on_epoch(epoch)
+    end
+  end
+end
+
+---Draws rows with replacement. An epoch is as many steps as X has rows.
+---@param map gibbous.Som
+---@param X gibbous.Tensor
+---@param run gibbous.SomTraining
+local function train_online(map, X, run)
+  local steps, device = run.steps or run.epochs * #X, X:device()
+  for start = 0, steps - 1, STEPS_AT_ONCE do
+    local order = state.draw(map, gb.randint, 1, #X, math.min(STEPS_AT_ONCE, steps - start), { device = device })
+    local first = start + 1
+    while first <= start + #order do
+      local epoch = (first - 1) // #X + 1
+      local last = math.min(start + #order, run.on_epoch and epoch * #X or steps)
+      map:online_steps(X, {
+        order = order[{ { first - start, last - start } }],
+        rate = schedule.between(run.rate, first, last, steps, device),
+        sigma = schedule.between(run.sigma, first, last, steps, device),
+        radius = schedule.between(run.radius, first, last, steps, device),
+      })
+      if run.on_epoch and (last % #X == 0 or last == steps) then
+        run.on_epoch(epoch)
+      end
+      first = last + 1
+    end
+  end
+end
+
+---Initialises the map first, unless its weights have been set or moved.
+---@param map gibbous.Som
+---@param X gibbous.Tensor
+---@param options? gibbous.SomTraining
+---@return gibbous.Som
+return function(map, X, options)
+  options = check.options(options, "mode, epochs, steps, rate, sigma, radius, on_epoch")
+  X = state.samples(map, X, 1)
+  local online = check.choice(options.mode, "mode", { "batch", "online" }) == "online"
+  if not online and (options.steps or options.rate) then
+    check.fail 'steps and rate belong to mode = "online"; batch training takes epochs'
+  elseif options.steps and options.epochs then
+    check.fail "give either steps or epochs, not both"
+  elseif options.on_epoch ~= nil and type(options.on_epoch) ~= "function" then
+    core.expected(options.on_epoch, "on_epoch", "a function")
+  end
+  local run = {
+    epochs = check.integer(options.epochs or 10, "epochs", 0),
+    steps = options.steps and check.integer(options.steps, "steps", 0),
+    rate = schedule.check(options.rate or { 0.5, 0.01 }, "rate"),
+    sigma = schedule.check(options.sigma or { math.max(map.rows, map.cols) / 2, 0.5 }, "sigma"),
+    radius = schedule.check(options.radius, "radius"),
+    on_epoch = options.on_epoch,
+  }
+  if map.untouched and map.untouched:to(X:device()):equal(map.weights) then
+    map:init(X)
+  end
+  map.untouched = nil;
+  (online and train_online or train_batch)(map, X, run)
+  return map
+end

@@ -1,0 +1,52 @@
+# The module, with the CPU back end and the Lua library inside it, and the executable that links to it.
+
+BLAS_DIR := /usr/lib/$(shell $(CC) -print-multiarch)/openblas-openmp
+PKG_CONFIG := PKG_CONFIG_PATH="$(PKG_CONFIG_PATH):$(BLAS_DIR)/pkgconfig" pkg-config
+LUA_PACKAGE := $(firstword $(foreach p,lua5.4 lua-5.4 lua,$(shell $(PKG_CONFIG) --exists $p && echo $p)) lua5.4)
+SYSTEM_INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(LUA_PACKAGE) openblas 2>/dev/null))
+
+# Contraction is off so that fusing changes no bit, and integers wrap as they do on the GPU.
+HOST_FLAGS := -std=c17 -D_GNU_SOURCE -Isrc -Ikernels -I$(BUILD)/gen $(SYSTEM_INCLUDES) -fopenmp -fPIC \
+              -ffp-contract=off -fno-math-errno -fno-trapping-math -fwrapv -Wall -Wextra -Wno-unused-parameter \
+              -Wno-missing-field-initializers
+COMPILE = $(CC) $(HOST_FLAGS) -fno-semantic-interposition -fno-plt $(CFLAGS) $(EXTRA_FLAGS) -MMD -MP -c $< -o $@
+
+ISAS := baseline $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),avx2 avx512)
+ISA_FLAGS_avx2 := -mavx2 -mfma -mbmi2
+ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
+MODULE_OBJECTS := $(ISAS:%=$(BUILD)/obj/loops_%.o) \
+                  $(call objects,$(filter-out src/cpu/loops.c,$(wildcard $(addprefix src/,core/*.c cpu/*.c io/*.c bind/*.c))))
+LUA_FILES := $(sort $(shell find lua -name '*.lua'))
+
+# Unloading a module that has started OpenMP threads crashes, hence nodelete. Lua comes from the process.
+$(MODULE): $(MODULE_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) -fopenmp -Wl,-soname,gibbous.so,-z,nodelete,-Bsymbolic-functions \
+	  -Wl,-rpath,$(BLAS_DIR) $^ -lstb -lz -ldl -lm -o $@
+
+LINK_HOST = $(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,-rpath,'$$ORIGIN/../lib' $(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE)) -o $@
+HOST_OBJECTS := $(call objects,$(wildcard src/host/*.c))
+
+$(HOST): $(HOST_OBJECTS) $(MODULE)
+	@mkdir -p $(@D)
+	$(LINK_HOST)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+$(BUILD)/obj/src/cpu/%.o: private EXTRA_FLAGS := -O3
+
+$(ISAS:%=$(BUILD)/obj/loops_%.o): private EXTRA_FLAGS = -O3 -g0 -DGB_ISA=$* $(ISA_FLAGS_$*) -Wno-unused-variable -Wno-unused-local-typedefs -Wno-type-limits
+$(ISAS:%=$(BUILD)/obj/loops_%.o): $(BUILD)/obj/loops_%.o: src/cpu/loops.c
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+$(BUILD)/obj/src/bind/module.o: $(BUILD)/gen/modules.def $(LUA_FILES)
+
+$(BUILD)/gen/modules.def: FORCE
+	@mkdir -p $(@D)
+	@printf '%s\n' $(foreach f,$(LUA_FILES),'MODULE($(subst /,_,$(f:.lua=)), "$(subst /,.,$(f:lua/%.lua=%))", "$f")') >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi

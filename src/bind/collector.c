@@ -1,0 +1,34 @@
+/* collector.c: paces Lua's collector, which sees a handle and not the gigabyte behind it. */
+#include <omp.h>
+
+#include "bind/bind.h"
+#include "core/util.h"
+
+static int64_t charged_at_young;  /* gb_counters.bytes_charged at the last collection */
+static int64_t surviving;         /* bytes in use after it */
+static int64_t in_use_after_full; /* or the least that has survived a collection since */
+static double next_full_time;
+
+void gb_collect_fully(lua_State *L) {
+    double start = omp_get_wtime();
+    lua_gc(L, LUA_GCCOLLECT);
+    double end = omp_get_wtime();
+    next_full_time = end + 20 * (end - start);
+    surviving = in_use_after_full = gb_counters.bytes_in_use;
+    charged_at_young = gb_counters.bytes_charged;
+}
+
+/* A step as large as the heap is one young collection in generational mode, and about one cycle otherwise. Tensors
+ * that have lived through two are old, and only a full collection finds them; it gets a twentieth of the time. */
+void gb_collect_young(lua_State *L) {
+    lua_gc(L, LUA_GCSTEP, lua_gc(L, LUA_GCCOUNT) + 1);
+    surviving = gb_counters.bytes_in_use;
+    charged_at_young = gb_counters.bytes_charged;
+    in_use_after_full = gb_min(in_use_after_full, surviving);
+    if (surviving > 2 * in_use_after_full + GB_MIB && omp_get_wtime() > next_full_time) gb_collect_fully(L);
+}
+
+void gb_pace_collector(lua_State *L, int64_t upcoming_bytes) {
+    int64_t allowance = gb_max(gb_max(GB_MIB, 2 * upcoming_bytes), surviving / 2);
+    if (gb_counters.bytes_charged - charged_at_young + upcoming_bytes > allowance) gb_collect_young(L);
+}

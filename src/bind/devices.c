@@ -1,0 +1,127 @@
+/* devices.c: choosing, asking about and waiting for devices. */
+#include <omp.h>
+
+#include "bind/bind.h"
+#include "core/util.h"
+
+static int count_arguments(lua_State *L, int most) { return gb_check_arguments(L, 0, most, NULL).count; }
+
+/* The device named by the only argument, or the default one; started. */
+static gb_device *optional_device(lua_State *L) {
+    gb_device *device = count_arguments(L, 1) ? gb_check_device(L, 1) : gb_option_device(L, 0, NULL);
+    gb_check(L, gb_start_device(device));
+    return device;
+}
+
+static void set_integer(lua_State *L, const char *key, int64_t value) { lua_pushinteger(L, value), lua_setfield(L, -2, key); }
+
+/* gb.device() and x:device() */
+static int l_device(lua_State *L) {
+    count_arguments(L, 1);
+    lua_pushstring(L, lua_gettop(L) ? gb_device_of(gb_check_tensor(L, 1, "x"))->name : gb_option_device(L, 0, NULL)->name);
+    return 1;
+}
+
+static int l_current_device(lua_State *L) {
+    count_arguments(L, 0);
+    lua_pushstring(L, gb_option_device(L, 0, NULL)->name);
+    return 1;
+}
+
+static int l_devices(lua_State *L) {
+    count_arguments(L, 0);
+    lua_newtable(L);
+    lua_pushliteral(L, "cpu"), lua_rawseti(L, -2, 1);
+    for (int i = 0; i < gb_gpu_count(); i++) lua_pushfstring(L, "cuda:%d", i), lua_rawseti(L, -2, i + 2);
+    return 1;
+}
+
+static int l_device_count(lua_State *L) {
+    count_arguments(L, 0);
+    lua_pushinteger(L, gb_gpu_count());
+    return 1;
+}
+
+static int l_device_description(lua_State *L) { return lua_pushstring(L, optional_device(L)->description), 1; }
+
+static int l_set_device(lua_State *L) {
+    gb_check_arguments(L, 1, 1, NULL);
+    gb_set_default_device(gb_check_device(L, 1));
+    return 0;
+}
+
+/* gb.init([name, or CUDA's number]) */
+static int l_init(lua_State *L) {
+    if (lua_type(L, 1) == LUA_TNUMBER) {
+        lua_pushfstring(L, "cuda:%I", (lua_Integer)gb_max(gb_check_integer(L, 1, "device"), 0));
+        lua_replace(L, 1);
+    }
+    gb_set_default_device(optional_device(L));
+    return 0;
+}
+
+static int l_synchronize(lua_State *L) {
+    count_arguments(L, 0);
+    gb_flush(L);
+    gb_check(L, gb_wait_all());
+    return 0;
+}
+
+static int l_shutdown(lua_State *L) {
+    count_arguments(L, 0);
+    gb_flush(L);
+    gb_stop_devices();
+    gb_random = (gb_generator){0};
+    return 0;
+}
+
+static int l_empty_cache(lua_State *L) {
+    count_arguments(L, 0);
+    gb_flush(L);
+    gb_collect_fully(L);
+    gb_trim_pools();
+    return 0;
+}
+
+static int l_memory_info(lua_State *L) {
+    gb_device *device = optional_device(L);
+    int64_t free_bytes, total_bytes;
+    gb_check(L, device->backend->memory_info(device, &free_bytes, &total_bytes));
+    lua_createtable(L, 0, 4);
+    set_integer(L, "free", gb_min(free_bytes + device->pool.cached, total_bytes));
+    set_integer(L, "total", total_bytes);
+    set_integer(L, "in_use", device->pool.in_use);
+    set_integer(L, "cached", device->pool.cached);
+    return 1;
+}
+
+static int l_counters(lua_State *L) {
+    count_arguments(L, 0);
+    lua_createtable(L, 0, 4);
+    set_integer(L, "kernels_compiled", gb_counters.kernels_compiled);
+    set_integer(L, "kernels_launched", gb_counters.kernels_launched);
+    set_integer(L, "bytes_in_use", gb_counters.bytes_in_use);
+    set_integer(L, "bytes_peak", gb_counters.bytes_peak);
+    return 1;
+}
+
+static int l_reset_peak(lua_State *L) {
+    count_arguments(L, 0);
+    gb_counters.bytes_peak = gb_counters.bytes_in_use;
+    return 0;
+}
+
+/* core.clock() -> wall seconds */
+static int l_clock(lua_State *L) { return lua_pushnumber(L, omp_get_wtime()), 1; }
+
+/* core.why_no_gpu() -> a reason, or nil */
+static int l_why_no_gpu(lua_State *L) { return lua_pushstring(L, gb_why_no_gpu()), 1; }
+
+void gb_open_devices(lua_State *L) {
+    gb_set_public(L, (luaL_Reg[]){{"device", l_device}, {"current_device", l_current_device}, {"devices", l_devices},
+                                  {"device_count", l_device_count}, {"device_description", l_device_description},
+                                  {"set_device", l_set_device}, {"init", l_init}, {"synchronize", l_synchronize},
+                                  {"shutdown", l_shutdown}, {"empty_cache", l_empty_cache}, {"memory_info", l_memory_info},
+                                  {"counters", l_counters}, {"reset_peak", l_reset_peak}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"clock", l_clock}, {"why_no_gpu", l_why_no_gpu}, {0}});
+}

@@ -1,0 +1,97 @@
+/* errors.c: messages of the form "script.lua:12: gb.sum: what it needs, got what it got". */
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "bind/bind.h"
+
+#define NAMES "gibbous.names"
+
+void gb_name_function(lua_State *L, int index, const char *name) {
+    index = lua_absindex(L, index);
+    if (!luaL_getsubtable(L, LUA_REGISTRYINDEX, NAMES)) {
+        lua_createtable(L, 0, 1);
+        lua_pushliteral(L, "k");
+        lua_setfield(L, -2, "__mode");
+        lua_setmetatable(L, -2);
+    }
+    lua_pushvalue(L, index);
+    lua_pushstring(L, name);
+    lua_rawset(L, -3);
+    lua_pop(L, 1);
+}
+
+void gb_set_public(lua_State *L, const luaL_Reg *functions) {
+    for (; functions->name; functions++) {
+        char name[64];
+        snprintf(name, sizeof name, "gb.%s", functions->name);
+        lua_pushcfunction(L, functions->func);
+        gb_name_function(L, -1, name);
+        lua_setfield(L, -2, functions->name);
+    }
+}
+
+void gb_set_private(lua_State *L, const luaL_Reg *functions) {
+    lua_pushvalue(L, -2);
+    luaL_setfuncs(L, functions, 0);
+    lua_pop(L, 1);
+}
+
+/* Climbs through the library's frames to the first Lua code that is not ours. */
+static _Noreturn void raise_text(lua_State *L, const char *text) {
+    const char *name = "gibbous";
+    lua_Debug frame;
+    int level = 0;
+    luaL_checkstack(L, 4, "raising an error");
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, NAMES);
+    for (; lua_getstack(L, level, &frame); level++) {
+        lua_getinfo(L, "Sf", &frame);
+        if (lua_rawget(L, -2) == LUA_TSTRING) name = lua_tostring(L, -1); /* the table keeps it alive */
+        lua_pop(L, 1);
+        if (*frame.what != 'C' && strncmp(frame.source, GB_LIBRARY_CHUNK, strlen(GB_LIBRARY_CHUNK)) != 0) break;
+    }
+    luaL_where(L, level);
+    lua_pushfstring(L, "%s: %s", name, text);
+    lua_concat(L, 2);
+    lua_error(L);
+    __builtin_unreachable();
+}
+
+void gb_raise(lua_State *L, const char *format, ...) {
+    char text[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    raise_text(L, text);
+}
+
+void gb_check(lua_State *L, gb_status status) {
+    if (status != GB_OK) gb_raise(L, "%s", gb_message());
+}
+
+static const char *push_description(lua_State *L, int index) {
+    const gb_tensor *t = gb_to_tensor(L, index);
+    if (t) return lua_pushfstring(L, "%s %s tensor of shape %s", t->dtype == GB_I32 || t->dtype == GB_I64 ? "an" : "a",
+                                  gb_dtype_names[t->dtype], gb_describe(&t->shape).text);
+    switch (lua_type(L, index)) {
+    case LUA_TNONE:
+    case LUA_TNIL: return lua_pushliteral(L, "nil");
+    case LUA_TSTRING: return lua_pushfstring(L, lua_rawlen(L, index) > 60 ? "a long string" : "\"%s\"", lua_tostring(L, index));
+    case LUA_TNUMBER:
+    case LUA_TBOOLEAN: return luaL_tolstring(L, index, NULL);
+    default: return lua_pushfstring(L, "a %s", luaL_typename(L, index));
+    }
+}
+
+void gb_raise_expected(lua_State *L, int index, const char *what, const char *expected) {
+    gb_raise(L, "%s must be %s, got %s", what, expected, push_description(L, lua_absindex(L, index)));
+}
+
+/* core.raise(message) */
+static int l_raise(lua_State *L) { raise_text(L, luaL_checkstring(L, 1)); }
+
+/* core.expected(value, what, expected) */
+static int l_expected(lua_State *L) { gb_raise_expected(L, 1, luaL_checkstring(L, 2), luaL_checkstring(L, 3)); }
+
+void gb_open_errors(lua_State *L) { gb_set_private(L, (luaL_Reg[]){{"raise", l_raise}, {"expected", l_expected}, {0}}); }

@@ -1,0 +1,67 @@
+/* flush.c: when the tape runs: after every operation, or at the end of a fused call. */
+#include "bind/bind.h"
+#include "core/tape.h"
+
+/* Below this, storing every temporary is cheaper than asking the collector which ones are dead. */
+enum { WORTH_COLLECTING = 256 << 10 };
+
+/* The coroutine that is inside a fused call. The registry holds it too, so its address cannot be reused. Any other
+ * coroutine flushes as usual, which is always correct. */
+static lua_State *fusing;
+
+/* Lua has no reference counts, but a young collection finalises the handles of dead temporaries, and the tape then
+ * skips their stores. */
+static gb_status try_flush(lua_State *L) {
+    int64_t bytes;
+    if (gb_tape_pending(&bytes) > (fusing == L ? 0 : 1) && bytes >= WORTH_COLLECTING) gb_collect_young(L);
+    gb_status status = gb_tape_flush();
+    if (status == GB_NO_MEMORY) {
+        gb_collect_fully(L);
+        status = gb_tape_flush();
+    }
+    if (status != GB_OK) gb_tape_discard();
+    return status;
+}
+
+void gb_flush(lua_State *L) { gb_check(L, try_flush(L)); }
+
+void gb_commit(lua_State *L, gb_status recorded) {
+    if (recorded != GB_OK) {
+        lua_pushstring(L, gb_message());
+        try_flush(L); /* what was recorded before the failure, which must not pile up */
+        gb_raise(L, "%s", lua_tostring(L, -1));
+    }
+    if (fusing != L || gb_tape_is_long()) gb_flush(L);
+}
+
+void gb_check_arrived(lua_State *L, gb_device *device) {
+    gb_flush(L);
+    gb_check(L, gb_wait(device));
+}
+
+static void set_fusing(lua_State *L, bool on) {
+    fusing = on ? L : NULL;
+    if (on)
+        lua_pushthread(L);
+    else
+        lua_pushboolean(L, false);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &fusing);
+}
+
+static int finish_fused(lua_State *L, int status, lua_KContext nested) {
+    luaL_checkstack(L, LUA_MINSTACK, "returning from a fused call");
+    gb_status flushed = GB_OK;
+    if (!nested) {
+        set_fusing(L, false);
+        flushed = try_flush(L);
+    }
+    if (status != LUA_OK && status != LUA_YIELD) return lua_error(L);
+    gb_check(L, flushed);
+    return lua_gettop(L);
+}
+
+int gb_call_fused(lua_State *L) {
+    bool nested = fusing == L;
+    if (!nested) set_fusing(L, true);
+    return finish_fused(L, lua_pcallk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, nested, finish_fused), nested);
+}

@@ -1,0 +1,167 @@
+/* handle.c: the tensor userdata.
+ *
+ * The handle that a storage was made for owns it, and only that one has a finaliser. A view keeps its owner alive
+ * through a user value, so views cost the collector no more than a table does. */
+#include "bind/bind.h"
+
+typedef struct handle {
+    gb_tensor tensor; /* its storage is NULL once this handle is finished with */
+    struct handle *owner;
+} handle;
+
+/* Their addresses are registry keys. */
+static const char owner_metatable, view_metatable, marker;
+
+static handle *to_handle(lua_State *L, int index) {
+    if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) return NULL;
+    bool ours = lua_rawgetp(L, -1, &marker) != LUA_TNIL;
+    lua_pop(L, 2);
+    return ours ? lua_touserdata(L, index) : NULL;
+}
+
+static gb_status check_usable(const handle *h) { return gb_storage_check(h->tensor.storage ? h->owner->tensor.storage : NULL); }
+
+bool gb_is_tensor(lua_State *L, int index) { return to_handle(L, index) != NULL; }
+
+gb_tensor *gb_to_tensor(lua_State *L, int index) {
+    handle *h = to_handle(L, index);
+    if (!h) return NULL;
+    gb_check(L, check_usable(h));
+    return &h->tensor;
+}
+
+gb_tensor *gb_check_tensor(lua_State *L, int index, const char *what) {
+    gb_tensor *t = gb_to_tensor(L, index);
+    if (!t) gb_raise_expected(L, index, what, "a tensor");
+    return t;
+}
+
+gb_tensor *gb_push_unset(lua_State *L) {
+    handle *h = lua_newuserdatauv(L, sizeof *h, 0);
+    h->tensor.storage = NULL, h->owner = h;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &owner_metatable);
+    lua_setmetatable(L, -2);
+    return &h->tensor;
+}
+
+gb_tensor *gb_push_result(lua_State *L, gb_device *device, gb_dtype dtype, const gb_shape *shape) {
+    gb_check(L, gb_check_size(shape));
+    gb_pace_collector(L, gb_numel(shape) * gb_dtype_size(dtype));
+    gb_tensor *t = gb_push_unset(L);
+    gb_check(L, gb_tensor_new(t, device, dtype, shape, GB_REACHABLE));
+    return t;
+}
+
+gb_tensor *gb_push_allocated(lua_State *L, gb_device *device, gb_dtype dtype, const gb_shape *shape) {
+    gb_tensor *t = gb_push_result(L, device, dtype, shape);
+    if (gb_storage_allocate(t->storage) == GB_OK) return t;
+    gb_collect_fully(L);
+    gb_check(L, gb_storage_allocate(t->storage));
+    return t;
+}
+
+gb_tensor *gb_push_view(lua_State *L, int base) {
+    base = lua_absindex(L, base);
+    const handle *from = lua_touserdata(L, base);
+    handle *h = lua_newuserdatauv(L, sizeof *h, 1);
+    *h = *from;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &view_metatable);
+    lua_setmetatable(L, -2);
+    if (from->owner == from)
+        lua_pushvalue(L, base);
+    else
+        lua_getiuservalue(L, base, 1);
+    lua_setiuservalue(L, -2, 1);
+    return &h->tensor;
+}
+
+static int l_collect(lua_State *L) {
+    handle *h = to_handle(L, 1);
+    if (!h || h->owner != h || !h->tensor.storage) return 0;
+    gb_storage_disown(h->tensor.storage, GB_COLLECTED);
+    h->tensor.storage = NULL;
+    return 0;
+}
+
+/* x:free(). An owner releases the memory, and its views with it; a view only lets go of its owner. */
+static int l_close(lua_State *L) {
+    handle *h = to_handle(L, 1);
+    if (!h) gb_raise_expected(L, 1, "x", "a tensor");
+    if (!h->tensor.storage) return 0;
+    if (h->owner == h) {
+        gb_storage_disown(h->tensor.storage, GB_FREED);
+    } else {
+        h->tensor.storage = NULL;
+        lua_pushnil(L);
+        lua_setiuservalue(L, 1, 1);
+    }
+    return 0;
+}
+
+static int l_free(lua_State *L) {
+    gb_check_arguments(L, 1, 1, NULL);
+    return l_close(L);
+}
+
+static int l_is_tensor(lua_State *L) {
+    gb_check_arguments(L, 1, 1, NULL);
+    lua_pushboolean(L, gb_is_tensor(L, 1));
+    return 1;
+}
+
+/* core.is_freed(x) */
+static int l_is_freed(lua_State *L) {
+    const handle *h = to_handle(L, 1);
+    lua_pushboolean(L, h && check_usable(h) != GB_OK);
+    return 1;
+}
+
+void gb_set_metamethod(lua_State *L, const char *name) {
+    const char *const keys[] = {&owner_metatable, &view_metatable};
+    for (int i = 0; i < 2; i++) {
+        lua_rawgetp(L, LUA_REGISTRYINDEX, keys[i]);
+        lua_pushvalue(L, -2);
+        lua_setfield(L, -2, name);
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+}
+
+/* core.set_metamethod(name, f) */
+static int l_set_metamethod(lua_State *L) {
+    gb_set_metamethod(L, luaL_checkstring(L, 1));
+    return 0;
+}
+
+static int l_compare(lua_State *L) {
+    gb_raise(L, "Lua's comparison operators cannot give tensors; use x:lt(y), le, gt or ge, or x:item() for a number");
+}
+
+static int l_same(lua_State *L) {
+    if (gb_is_tensor(L, 1) && gb_is_tensor(L, 2))
+        gb_raise(L, "== cannot give a tensor; use x:eq(y) for a mask, gb.equal(x, y) for a boolean, or rawequal");
+    lua_pushboolean(L, false);
+    return 1;
+}
+
+static void ensure_metatable(lua_State *L, const char *key, lua_CFunction finaliser) {
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, key) == LUA_TNIL) {
+        lua_newtable(L);
+        lua_pushboolean(L, true);
+        lua_rawsetp(L, -2, &marker);
+        if (finaliser) lua_pushcfunction(L, finaliser), lua_setfield(L, -2, "__gc");
+        lua_rawsetp(L, LUA_REGISTRYINDEX, key);
+    }
+    lua_pop(L, 1);
+}
+
+void gb_open_handles(lua_State *L) {
+    ensure_metatable(L, &owner_metatable, l_collect);
+    ensure_metatable(L, &view_metatable, NULL);
+    lua_pushliteral(L, "gibbous.Tensor");
+    gb_set_metamethod(L, "__name");
+    const luaL_Reg metamethods[] = {{"__close", l_close}, {"__lt", l_compare}, {"__le", l_compare}, {"__eq", l_same}, {0}};
+    for (const luaL_Reg *m = metamethods; m->name; m++) lua_pushcfunction(L, m->func), gb_set_metamethod(L, m->name);
+    gb_set_public(L, (luaL_Reg[]){{"free", l_free}, {"is_tensor", l_is_tensor}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"is_freed", l_is_freed}, {"set_metamethod", l_set_metamethod}, {0}});
+}

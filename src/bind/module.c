@@ -1,0 +1,61 @@
+/* module.c: what `require "gibbous"` runs. The library's Lua files are built in, so the module is one file. */
+#include <string.h>
+
+#include "bind/bind.h"
+#include "core/util.h"
+
+/* The Makefile lists lua/ as lines of MODULE(identifier, name, path). */
+#define MODULE(identifier, name, path) GB_EMBED(identifier, path);
+#include "modules.def"
+#undef MODULE
+
+static const struct {
+    const char *name, *source;
+} modules[] = {
+#define MODULE(identifier, name, path) {name, identifier},
+#include "modules.def"
+};
+
+#define LOADED "gibbous.module"
+
+static int l_load_module(lua_State *L) {
+    lua_Integer i = lua_tointeger(L, lua_upvalueindex(1));
+    const char *chunk = lua_pushfstring(L, "=%s", modules[i].name);
+    if (luaL_loadbufferx(L, modules[i].source, strlen(modules[i].source), chunk, "t") != LUA_OK) return lua_error(L);
+    lua_call(L, 0, 1);
+    return 1;
+}
+
+static int l_upvalue(lua_State *L) { return lua_pushvalue(L, lua_upvalueindex(1)), 1; }
+
+static void preload_value(lua_State *L, int preload, int value, const char *name) {
+    lua_pushvalue(L, value);
+    lua_pushcclosure(L, l_upvalue, 1);
+    lua_setfield(L, preload, name);
+}
+
+int luaopen_gibbous(lua_State *L) {
+    static void (*const parts[])(lua_State *) = {
+        gb_open_errors, gb_open_handles, gb_open_wrappers, gb_open_arguments, gb_open_create, gb_open_convert, gb_open_views,
+        gb_open_indexing, gb_open_functors, gb_open_reductions, gb_open_routines, gb_open_random, gb_open_devices, gb_open_files,
+    };
+    /* Tensors have one set of methods in a Lua state, so the module is built once even if it is required afresh. */
+    if (lua_getfield(L, LUA_REGISTRYINDEX, LOADED) != LUA_TNIL) return 1;
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+    int preload = lua_gettop(L), core = preload + 1, gb = preload + 2;
+    for (int i = 0; i < GB_COUNT(modules); i++) {
+        lua_pushinteger(L, i);
+        lua_pushcclosure(L, l_load_module, 1);
+        lua_setfield(L, preload, modules[i].name);
+    }
+    lua_newtable(L), lua_newtable(L);
+    for (int i = 0; i < GB_COUNT(parts); i++) parts[i](L);
+    lua_pushliteral(L, GB_VERSION), lua_setfield(L, gb, "version");
+    lua_pushvalue(L, gb), lua_setfield(L, core, "gb");
+    preload_value(L, preload, core, "gibbous.core");
+
+    lua_getfield(L, preload, "gibbous.library");
+    lua_call(L, 0, 0);
+    lua_pushvalue(L, gb), lua_setfield(L, LUA_REGISTRYINDEX, LOADED);
+    return 1;
+}

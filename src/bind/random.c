@@ -1,0 +1,59 @@
+/* random.c: the generator, and the draws that the other distributions are made from. */
+#include "bind/bind.h"
+#include "core/routines.h"
+
+static int push_draws(lua_State *L, gb_distribution distribution) {
+    gb_arguments a = gb_check_arguments(L, 0, INT32_MAX, "dtype, device");
+    gb_shape shape = gb_check_sizes(L, 1, a.count, 0);
+    gb_dtype dtype = distribution == GB_BITS ? GB_I64 : gb_option_dtype(L, a.options, GB_F32);
+    if (distribution != GB_BITS && !gb_is_float(dtype)) gb_raise(L, "dtype must be float32 or float64, got %s", gb_dtype_names[dtype]);
+    gb_commit(L, gb_record_draw(distribution, gb_push_result(L, gb_option_device(L, a.options, NULL), dtype, &shape)));
+    return 1;
+}
+
+static int l_rand(lua_State *L) { return push_draws(L, GB_UNIFORM); }
+static int l_randn(lua_State *L) { return push_draws(L, GB_NORMAL); }
+static int l_random_bits(lua_State *L) { return push_draws(L, GB_BITS); }
+
+/* core.draw_into(x, normal) */
+static int l_draw_into(lua_State *L) {
+    gb_commit(L, gb_record_draw(lua_toboolean(L, 2) ? GB_NORMAL : GB_UNIFORM, gb_check_tensor(L, 1, "x")));
+    return 0;
+}
+
+/* core.poisson(rates) -> float64 counts */
+static int l_poisson(lua_State *L) {
+    const gb_tensor *rates = gb_check_tensor(L, 1, "rates");
+    gb_commit(L, gb_record_poisson(rates, gb_push_result(L, gb_device_of(rates), GB_F64, &rates->shape)));
+    return 1;
+}
+
+static int l_manual_seed(lua_State *L) {
+    gb_random = (gb_generator){gb_check_arguments(L, 0, 1, NULL).count ? gb_check_integer(L, 1, "the seed") : 0, 0};
+    return 0;
+}
+
+static int l_rng_state(lua_State *L) {
+    gb_check_arguments(L, 0, 0, NULL);
+    lua_createtable(L, 0, 2);
+    lua_pushinteger(L, (lua_Integer)gb_random.seed), lua_setfield(L, -2, "seed");
+    lua_pushinteger(L, (lua_Integer)gb_random.calls), lua_setfield(L, -2, "calls");
+    return 1;
+}
+
+static int l_set_rng_state(lua_State *L) {
+    gb_check_arguments(L, 1, 1, NULL);
+    if (!lua_istable(L, 1)) gb_raise_expected(L, 1, "the state", "a table from gb.rng_state()");
+    gb_check_keys(L, 1, "seed, calls");
+    lua_getfield(L, 1, "seed"), lua_getfield(L, 1, "calls");
+    int64_t seed = gb_check_integer(L, -2, "state.seed"), calls = gb_check_integer(L, -1, "state.calls");
+    if (calls < 0) gb_raise_expected(L, -1, "state.calls", "at least 0");
+    gb_random = (gb_generator){seed, calls};
+    return 0;
+}
+
+void gb_open_random(lua_State *L) {
+    gb_set_public(L, (luaL_Reg[]){{"rand", l_rand}, {"randn", l_randn}, {"manual_seed", l_manual_seed}, {"rng_state", l_rng_state},
+                                  {"set_rng_state", l_set_rng_state}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"random_bits", l_random_bits}, {"draw_into", l_draw_into}, {"poisson", l_poisson}, {0}});
+}

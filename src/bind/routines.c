@@ -1,0 +1,90 @@
+/* routines.c: the primitives behind selection, sorting, neighbours and maps. The Lua code that calls them has
+ * checked the arguments and brought them to the shapes in core/device.h. */
+#include "core/routines.h"
+#include "bind/bind.h"
+
+static const gb_tensor *argument(lua_State *L, int index) { return gb_check_tensor(L, index, "an argument"); }
+
+static const gb_tensor *push_like(lua_State *L, const gb_tensor *t, gb_dtype dtype) {
+    return gb_push_result(L, gb_device_of(t), dtype, &t->shape);
+}
+
+/* core.gather(x, axis, indices, allow_negative): x and indices have as many axes, and broadcast off `axis` */
+static int l_gather(lua_State *L) {
+    const gb_tensor *x = argument(L, 1), *indices = argument(L, 3);
+    int axis = gb_check_axis(L, 2, x->shape.ndim);
+    bool allow_negative = lua_toboolean(L, 4);
+    gb_shape shape = x->shape;
+    shape.size[axis] = 1;
+    gb_check(L, gb_broadcast(&shape, &indices->shape));
+    gb_commit(L, gb_record_gather(x, axis, indices, allow_negative, gb_push_result(L, gb_device_of(x), x->dtype, &shape)));
+    return 1;
+}
+
+/* core.scatter(target, indices, source, add) */
+static int l_scatter(lua_State *L) {
+    gb_commit(L, gb_record_scatter(argument(L, 2), argument(L, 3), lua_toboolean(L, 4), argument(L, 1)));
+    return 0;
+}
+
+/* core.argsort(x, descending) */
+static int l_argsort(lua_State *L) {
+    const gb_tensor *x = argument(L, 1);
+    bool descending = lua_toboolean(L, 2);
+    gb_commit(L, gb_record_argsort(x, descending, push_like(L, x, GB_I64)));
+    return 1;
+}
+
+/* core.cumsum(x, exclusive) */
+static int l_cumsum(lua_State *L) {
+    const gb_tensor *x = argument(L, 1);
+    bool exclusive = lua_toboolean(L, 2);
+    gb_commit(L, gb_record_cumsum(x, exclusive, push_like(L, x, gb_is_float(x->dtype) ? x->dtype : GB_I64)));
+    return 1;
+}
+
+/* core.searchsorted(sorted, values, right) */
+static int l_searchsorted(lua_State *L) {
+    const gb_tensor *sorted = argument(L, 1), *values = argument(L, 2);
+    bool right = lua_toboolean(L, 3);
+    gb_commit(L, gb_record_searchsorted(sorted, values, right, push_like(L, values, GB_I64)));
+    return 1;
+}
+
+/* core.knn_build(points, frame) -> index */
+static int l_knn_build(lua_State *L) {
+    const gb_tensor *points = argument(L, 1), *frame = argument(L, 2);
+    gb_device *device = gb_device_of(points);
+    gb_shape bytes = {1, {device->backend->knn_index_bytes(points->shape.size[0], points->shape.size[1])}};
+    gb_commit(L, gb_record_knn_build(points, frame, gb_push_result(L, device, GB_U8, &bytes)));
+    return 1;
+}
+
+/* core.knn_search(points, frame, index, queries, k, exclude_self) -> squares, neighbors */
+static int l_knn_search(lua_State *L) {
+    gb_knn_query q = {argument(L, 1), argument(L, 2), argument(L, 3), argument(L, 4), .exclude_self = lua_toboolean(L, 6)};
+    gb_shape shape = {2, {q.queries->shape.size[0], luaL_checkinteger(L, 5)}};
+    q.squares = gb_push_result(L, gb_device_of(q.points), GB_F64, &shape);
+    q.neighbors = gb_push_result(L, gb_device_of(q.points), GB_I64, &shape);
+    gb_commit(L, gb_record_knn_search(&q));
+    return 2;
+}
+
+/* core.som_online(weights, grid, samples, order, rate, sigma, radius) */
+static int l_som_online(lua_State *L) {
+    gb_som_run run = {argument(L, 1), argument(L, 2), argument(L, 3), argument(L, 4), argument(L, 5), argument(L, 6), argument(L, 7)};
+    gb_commit(L, gb_record_som_online(&run));
+    return 0;
+}
+
+/* core.together(a, b): refuses tensors on different devices */
+static int l_together(lua_State *L) {
+    gb_check(L, gb_check_together(argument(L, 2), argument(L, 1)));
+    return 0;
+}
+
+void gb_open_routines(lua_State *L) {
+    gb_set_private(L, (luaL_Reg[]){{"gather", l_gather}, {"scatter", l_scatter}, {"argsort", l_argsort}, {"cumsum", l_cumsum},
+                                   {"searchsorted", l_searchsorted}, {"knn_build", l_knn_build}, {"knn_search", l_knn_search},
+                                   {"som_online", l_som_online}, {"together", l_together}, {0}});
+}

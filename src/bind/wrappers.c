@@ -1,0 +1,47 @@
+/* wrappers.c: makes functions written in Lua behave like those written in C. */
+#include <string.h>
+
+#include "bind/bind.h"
+
+enum { FUNCTION = 1, PARAMETERS, HAS_OPTIONS, FUSED };
+
+static int return_all(lua_State *L, int status, lua_KContext context) { return lua_gettop(L); }
+
+/* Being a C function, this keeps a frame with the public name on the stack whatever tail calls follow. */
+static int l_call_public(lua_State *L) {
+    int most = (int)lua_tointeger(L, lua_upvalueindex(PARAMETERS)), count = lua_gettop(L);
+    while (count > 0 && lua_isnil(L, count)) count--;
+    if (most >= 0) gb_check_arguments(L, most, most, NULL);
+    if (lua_toboolean(L, lua_upvalueindex(HAS_OPTIONS)) && count > 1 && count < most && gb_is_options(L, count)) {
+        lua_settop(L, most);
+        lua_rotate(L, count, -1); /* the options skip the optional arguments that were left out */
+    }
+    lua_pushvalue(L, lua_upvalueindex(FUNCTION));
+    lua_insert(L, 1);
+    if (lua_toboolean(L, lua_upvalueindex(FUSED))) return gb_call_fused(L);
+    lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, return_all);
+    return lua_gettop(L);
+}
+
+/* core.public(name, f, fused): errors carry `name`, surplus arguments are refused, and a trailing table of options
+ * reaches a last parameter called `options`. */
+static int l_public(lua_State *L) {
+    lua_Debug info;
+    luaL_checktype(L, 2, LUA_TFUNCTION);
+    lua_settop(L, 3);
+    lua_pushvalue(L, 2);
+    lua_getinfo(L, ">u", &info);
+    lua_pushvalue(L, 2);
+    const char *last = lua_getlocal(L, NULL, info.nparams);
+    lua_pushinteger(L, info.isvararg ? -1 : info.nparams);
+    lua_pushboolean(L, last && strcmp(last, "options") == 0);
+    lua_pushvalue(L, 3);
+    lua_pushcclosure(L, l_call_public, FUSED);
+    if (!lua_isnil(L, 1)) gb_name_function(L, -1, luaL_checkstring(L, 1));
+    return 1;
+}
+
+/* core.fused(f, ...) */
+static int l_fused(lua_State *L) { return gb_call_fused(L); }
+
+void gb_open_wrappers(lua_State *L) { gb_set_private(L, (luaL_Reg[]){{"public", l_public}, {"fused", l_fused}, {0}}); }

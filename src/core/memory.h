@@ -1,0 +1,63 @@
+/* memory.h: a pool of blocks for each device, and the storage that tensors view. */
+#ifndef GB_MEMORY_H
+#define GB_MEMORY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "core/status.h"
+
+typedef struct gb_device gb_device;
+
+enum { GB_SIZE_CLASSES = 512 };
+
+/* Released blocks wait here by size class. A device runs its work in order, so a block can be handed out
+ * again while the kernel that last used it is still queued. */
+typedef struct {
+    struct gb_bin {
+        void **blocks;
+        int count, capacity;
+    } bins[GB_SIZE_CLASSES];
+    int64_t in_use, peak, cached;
+} gb_pool;
+
+gb_status gb_allocate(gb_device *device, int64_t bytes, void **block);
+void gb_deallocate(gb_device *device, void *block, int64_t bytes);
+
+/* Gives the cached blocks back to the system. */
+void gb_trim_pool(gb_device *device);
+
+typedef enum {
+    GB_INTERNAL,  /* made by the core; no script ever sees it */
+    GB_REACHABLE, /* a script may still read it */
+    GB_FREED,     /* a script holds a handle, but released the contents */
+    GB_LOST,      /* a script holds a handle, but the operation that fills it failed */
+    GB_COLLECTED, /* the handle is gone */
+} gb_ownership;
+
+typedef struct {
+    gb_device *device;
+    void *data; /* NULL until something is stored: a fused temporary may never be */
+    int64_t bytes;
+    int references; /* from the tape and from C code; the handle is counted in `ownership` */
+    int epoch;      /* the device's, when this was made; a shutdown starts a new one */
+    bool filled;    /* it has contents, or an operation on the tape will give it some */
+    gb_ownership ownership;
+} gb_storage;
+
+/* Internal storage starts with one reference, the caller's. */
+gb_status gb_storage_new(gb_device *device, int64_t bytes, gb_ownership ownership, gb_storage **storage);
+gb_status gb_storage_allocate(gb_storage *storage);
+void gb_storage_release(gb_storage *storage); /* accepts NULL */
+void gb_storage_disown(gb_storage *storage, gb_ownership ownership);
+gb_status gb_storage_check(const gb_storage *storage);
+
+/* Totals over all devices. `bytes_charged` only grows, and counts a small block as GB_LEAST_CHARGE. */
+typedef struct {
+    int64_t kernels_compiled, kernels_launched, bytes_in_use, bytes_peak, bytes_charged;
+} gb_counter_set;
+extern gb_counter_set gb_counters;
+
+enum { GB_LEAST_CHARGE = 4096 };
+
+#endif

@@ -1,0 +1,82 @@
+/* backend.c: the CPU as a device. Everything runs at once, so there is nothing to wait for. */
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/util.h"
+#include "cpu/cpu.h"
+#include "cpu/loops.h"
+
+int gb_cpu_threads(int64_t tasks, int64_t work) {
+    return work < GB_PARALLEL_WORK ? 1 : (int)gb_clamp(tasks, 1, omp_get_max_threads());
+}
+
+const gb_loops *gb_cpu_loops(void) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
+        return &gb_loops_avx512;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) return &gb_loops_avx2;
+#endif
+    return &gb_loops_baseline;
+}
+
+static gb_status start(gb_device *device) {
+    static gb_mailbox mailbox;
+    device->mailbox = &mailbox;
+    snprintf(device->description, sizeof device->description, "%d threads, %s vectors", omp_get_max_threads(), gb_cpu_loops()->name);
+    return GB_OK;
+}
+
+static gb_status wait(gb_device *device) { return GB_OK; }
+
+static int64_t physical_bytes(void) {
+    static int64_t bytes;
+    if (!bytes) bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return bytes;
+}
+
+static gb_status memory_info(gb_device *device, int64_t *free_bytes, int64_t *total_bytes) {
+    *free_bytes = sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    *total_bytes = physical_bytes();
+    return GB_OK;
+}
+
+/* Linux grants more than it has and kills the process later, so refuse what the machine cannot hold. */
+static gb_status allocate(gb_device *device, int64_t bytes, void **block) {
+    bool huge = bytes >= 4 * GB_MIB;
+    if (device->pool.in_use + device->pool.cached + bytes > physical_bytes() || posix_memalign(block, huge ? 2 * GB_MIB : 64, bytes) != 0)
+        return GB_NO_MEMORY;
+    if (huge) madvise(*block, bytes, MADV_HUGEPAGE);
+    return GB_OK;
+}
+
+static void deallocate(gb_device *device, void *block) { free(block); }
+
+static gb_status copy(gb_device *device, void *to, const void *from, int64_t bytes) {
+    memcpy(to, from, bytes);
+    return GB_OK;
+}
+
+const gb_backend gb_cpu_backend = {
+    .start = start,
+    .wait = wait,
+    .memory_info = memory_info,
+    .allocate = allocate,
+    .deallocate = deallocate,
+    .upload = copy,
+    .download = copy,
+    .run_plan = gb_cpu_run_plan,
+    .matmul = gb_cpu_matmul,
+    .argsort = gb_cpu_argsort,
+    .cumsum = gb_cpu_cumsum,
+    .scatter = gb_cpu_scatter,
+    .searchsorted = gb_cpu_searchsorted,
+    .poisson = gb_cpu_poisson,
+    .knn_index_bytes = gb_cpu_knn_index_bytes,
+    .knn_build = gb_cpu_knn_build,
+    .knn_search = gb_cpu_knn_search,
+    .som_online = gb_cpu_som_online,
+};

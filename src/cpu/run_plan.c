@@ -1,0 +1,210 @@
+/* run_plan.c: divides a plan among threads, and walks each one's rows block by block.
+ *
+ * A unit is one row, or in a columnar plan a block of rows. When units are few, each is cut into parts whose states
+ * are merged in order. The cuts depend on the shape alone, so the number of threads changes no bit. */
+#include <string.h>
+#include <sys/mman.h>
+
+#include "core/util.h"
+#include "cpu/block.h"
+#include "cpu/cpu.h"
+
+enum {
+    ROW_LANES = 32,  /* partial results along one row */
+    SHORT_ROW = 32,  /* shorter rows than this run side by side */
+    LONG_RUN = 64,   /* blocks stop at the end of a last axis this long, so that their lanes are evenly spaced */
+    PART_WORK = 1 << 15,
+    ENOUGH_TASKS = 256,
+};
+
+typedef struct {
+    int instruction, word;
+    const gb_reduce_loops *loops;
+} reduction;
+
+typedef struct {
+    const gb_plan *plan;
+    gb_fault *fault;
+    bool columnar;
+    int reduction_count, words;
+    reduction reductions[GB_MAX_STATE_WORDS];
+    int width;      /* rows in a unit */
+    int row_lanes;  /* lanes that one row's state is spread over */
+    int64_t units, parts, part_length;
+    gb_scalar *partials; /* [unit][part][word][width] */
+} job;
+
+/* Only the pages that a thread touches become real memory. */
+static gb_worker *this_worker(const job *j) {
+    static _Thread_local gb_worker *worker;
+    if (!worker) {
+        void *memory = mmap(NULL, sizeof *worker, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (memory == MAP_FAILED) return NULL;
+        worker = memory;
+        worker->loops = gb_cpu_loops();
+    }
+    const gb_plan *plan = worker->plan = j->plan;
+    worker->fault = j->fault, worker->columnar = j->columnar;
+    for (int i = 0; i < plan->instruction_count; i++)
+        if (plan->instructions[i].opcode == GB_SCALAR)
+            gb_run_instruction(worker, i, j->columnar ? j->width : (int)gb_min(plan->row_length, GB_LANES));
+    return worker;
+}
+
+static void move_to(gb_worker *w, int first_axis, int end_axis, int64_t position) {
+    for (int axis = end_axis - 1; axis > first_axis; axis--) {
+        w->at[axis] = position % w->plan->size[axis];
+        position /= w->plan->size[axis];
+    }
+    if (first_axis < end_axis) w->at[first_axis] = position;
+}
+
+static void run_stage(const job *j, gb_worker *w, int stage, int rows) {
+    const gb_plan *plan = j->plan;
+    move_to(w, plan->outer_axes, plan->axes, 0);
+    for (int i = 0, next = 0; i < plan->instruction_count; i++) {
+        const gb_instruction *in = &plan->instructions[i];
+        const reduction *r = in->opcode == GB_REDUCE ? &j->reductions[next++] : NULL;
+        if (in->varies || in->stage != stage || in->opcode == GB_SCALAR) continue;
+        if (r) {
+            double ddof = plan->scalars[plan->instructions[in->arg[3]].slot].f64;
+            r->loops->finish(w->buffer[i], w->state[r->word], rows, (double)plan->row_length, ddof);
+            w->value[i] = w->buffer[i];
+        } else {
+            gb_run_instruction(w, i, rows);
+        }
+        if (in->phases && !j->columnar) gb_spread(w, i, (int)gb_min(plan->row_length, GB_LANES));
+    }
+}
+
+static bool in_phase(const job *j, const reduction *r, int phase) { return j->plan->instructions[r->instruction].stage == phase + 1; }
+
+static void run_block(const job *j, gb_worker *w, int phase, int count, int state_lanes) {
+    const gb_plan *plan = j->plan;
+    for (int i = 0; i < plan->instruction_count; i++)
+        if (plan->instructions[i].varies && plan->instructions[i].phases >> phase & 1) gb_run_instruction(w, i, count);
+    for (const reduction *r = j->reductions; r < j->reductions + j->reduction_count; r++) {
+        const uint8_t *arg = plan->instructions[r->instruction].arg;
+        if (in_phase(j, r, phase)) r->loops->step(w->state[r->word], w->value[arg[0]], w->value[arg[1]], count, state_lanes);
+    }
+}
+
+/* Leaves one state for each of the unit's rows. */
+static void run_phase(const job *j, gb_worker *w, int phase, int rows, int64_t from, int64_t to) {
+    const gb_plan *plan = j->plan;
+    const reduction *end = j->reductions + j->reduction_count;
+    int state_lanes = j->columnar ? rows : j->row_lanes, last = plan->axes - 1;
+    for (const reduction *r = j->reductions; r < end; r++)
+        if (in_phase(j, r, phase)) r->loops->start(w->state[r->word], state_lanes);
+    while (from < to) {
+        move_to(w, plan->outer_axes, plan->axes, from);
+        int64_t length = j->columnar ? 1 : gb_min(to - from, GB_LANES);
+        if (plan->size[last] >= LONG_RUN) length = gb_min(length, plan->size[last] - w->at[last]);
+        run_block(j, w, phase, j->columnar ? rows : (int)length, state_lanes);
+        from += length;
+    }
+    for (const reduction *r = j->reductions; r < end && !j->columnar; r++)
+        for (int half = state_lanes / 2; half > 0 && in_phase(j, r, phase); half /= 2)
+            r->loops->merge(w->state[r->word], w->state[r->word] + half, half);
+}
+
+/* Runs stage 0, and returns how many rows the unit has. */
+static int enter_unit(const job *j, gb_worker *w, int64_t unit) {
+    int rows = (int)gb_min(j->width, j->plan->rows - unit * j->width);
+    move_to(w, 0, j->plan->outer_axes, unit * j->width);
+    run_stage(j, w, 0, rows);
+    return rows;
+}
+
+static gb_scalar *partial(const job *j, int64_t unit, int64_t part, int word) {
+    return j->partials + ((unit * j->parts + part) * j->words + word) * j->width;
+}
+
+static void run_task(const job *j, gb_worker *w, int64_t task) {
+    int64_t unit = j->parts == 1 ? task : task % j->units, part = j->parts == 1 ? 0 : task / j->units;
+    int rows = enter_unit(j, w, unit);
+    for (int phase = 0; phase < j->plan->phases; phase++) {
+        run_phase(j, w, phase, rows, part * j->part_length, gb_min((part + 1) * j->part_length, j->plan->row_length));
+        if (j->parts == 1) run_stage(j, w, phase + 1, rows);
+    }
+    for (int word = 0; word < j->words && j->parts > 1; word++)
+        memcpy(partial(j, unit, part, word), w->state[word], rows * sizeof(gb_scalar));
+}
+
+static void merge_parts(const job *j, gb_worker *w, int64_t unit) {
+    int rows = enter_unit(j, w, unit);
+    for (int64_t part = 0; part < j->parts; part++) {
+        for (int word = 0; word < j->words; word++)
+            memcpy(part ? w->other[word] : w->state[word], partial(j, unit, part, word), rows * sizeof(gb_scalar));
+        for (const reduction *r = j->reductions; r < j->reductions + j->reduction_count && part; r++)
+            r->loops->merge(w->state[r->word], w->other[r->word], rows);
+    }
+    run_stage(j, w, 1, rows);
+}
+
+static void divide(job *j) {
+    const gb_plan *plan = j->plan;
+    bool short_rows = plan->row_length < SHORT_ROW && plan->rows > plan->row_length;
+    j->columnar = short_rows || (gb_plan_is_columnar(plan) && plan->rows >= GB_GROUP);
+    j->width = j->columnar ? (int)gb_min(plan->rows, GB_LANES) : 1;
+    j->row_lanes = (int)gb_power_of_two(gb_min(plan->row_length, ROW_LANES));
+    j->units = gb_ceil_div(plan->rows, j->width);
+    j->parts = 1, j->part_length = plan->row_length;
+    if (plan->phases > 1 || j->units >= ENOUGH_TASKS || plan->row_length * j->width < (int64_t)2 * PART_WORK) return;
+    int64_t parts = gb_min(plan->row_length * j->width / PART_WORK, (int64_t)8 * ENOUGH_TASKS / j->units);
+    j->part_length = gb_round_up(gb_ceil_div(plan->row_length, parts), j->columnar ? 1 : GB_LANES);
+    j->parts = gb_ceil_div(plan->row_length, j->part_length);
+}
+
+static bool run_tasks(const job *j) {
+    int64_t tasks = j->units * j->parts;
+    int threads = gb_cpu_threads(tasks, j->plan->rows * j->plan->row_length);
+    bool ready = true;
+    gb_worker *main = this_worker(j);
+    if (!main) return false;
+    if (threads == 1) {
+        for (int64_t task = 0; task < tasks; task++) run_task(j, main, task);
+    } else {
+#pragma omp parallel num_threads(threads)
+        {
+            gb_worker *w = this_worker(j);
+            if (!w) {
+#pragma omp atomic write
+                ready = false;
+            }
+#pragma omp barrier
+#pragma omp for schedule(static)
+            for (int64_t task = 0; task < tasks; task++)
+                if (ready) run_task(j, w, task);
+        }
+    }
+    for (int64_t unit = 0; unit < j->units && j->parts > 1 && ready; unit++) merge_parts(j, main, unit);
+    return ready;
+}
+
+/* Nothing is compiled here, but a script's count of kernels should mean the same on every device. */
+static gb_status count_plan(const gb_plan *plan) {
+    static gb_plan_cache seen;
+    void *entry;
+    GB_TRY(gb_plan_lookup(&seen, plan, "", 0, sizeof(bool), &entry));
+    gb_counters.kernels_compiled += !*(bool *)entry;
+    *(bool *)entry = true;
+    return GB_OK;
+}
+
+gb_status gb_cpu_run_plan(gb_device *device, gb_plan *plan) {
+    GB_TRY(count_plan(plan));
+    job j = {.plan = plan, .fault = &device->mailbox->fault};
+    for (int i = 0; i < plan->instruction_count; i++) {
+        const gb_instruction *in = &plan->instructions[i];
+        if (in->opcode != GB_REDUCE) continue;
+        j.reductions[j.reduction_count++] = (reduction){i, j.words, &gb_cpu_loops()->reductions[in->op][in->dtype == GB_F64]};
+        j.words += gb_reductions[in->op].words;
+    }
+    divide(&j);
+    int64_t bytes = j.parts > 1 ? j.units * j.parts * j.words * j.width * (int64_t)sizeof(gb_scalar) : 0;
+    if (bytes) GB_TRY(gb_allocate(device, bytes, (void **)&j.partials));
+    bool ran = run_tasks(&j);
+    gb_deallocate(device, j.partials, bytes);
+    return ran ? GB_OK : GB_FAIL_MEMORY("out of memory for a thread's buffers");
+}

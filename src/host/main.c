@@ -1,0 +1,158 @@
+/* main.c: the gibbous executable: a Lua interpreter with the module built in. */
+#include <lualib.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bind/bind.h"
+#include "host/options.h"
+
+static lua_State *interruptible;
+
+static void stop(lua_State *L, lua_Debug *event) {
+    lua_sethook(L, NULL, 0, 0);
+    luaL_error(L, "interrupted!");
+}
+
+/* Setting a hook is the one thing that Lua allows here. A second Ctrl-C before it fires ends the process. */
+static void on_interrupt(int number) {
+    signal(number, SIG_DFL);
+    lua_sethook(interruptible, stop, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1); // NOLINT(bugprone-signal-handler)
+}
+
+static int add_traceback(lua_State *L) {
+    const char *message = lua_tostring(L, 1);
+    if (!message && luaL_callmeta(L, 1, "__tostring") && lua_isstring(L, -1)) return 1;
+    luaL_traceback(L, L, message ? message : lua_pushfstring(L, "(error object is a %s value)", luaL_typename(L, 1)), 1);
+    return 1;
+}
+
+/* Calls a function as lua_pcall does, with Ctrl-C and a traceback. */
+static int call(lua_State *L, int arguments, int results) {
+    int handler = lua_gettop(L) - arguments;
+    lua_pushcfunction(L, add_traceback);
+    lua_insert(L, handler);
+    interruptible = L;
+    signal(SIGINT, on_interrupt);
+    int status = lua_pcall(L, arguments, results, handler);
+    signal(SIGINT, SIG_DFL);
+    lua_remove(L, handler);
+    return status;
+}
+
+/* The REPL's pcall. */
+static int l_protected_call(lua_State *L) {
+    lua_pushboolean(L, call(L, lua_gettop(L) - 1, LUA_MULTRET) == LUA_OK);
+    lua_insert(L, 1);
+    return lua_gettop(L);
+}
+
+static void check(lua_State *L, int status) {
+    if (status != LUA_OK) lua_error(L);
+}
+
+static void run_text(lua_State *L, const char *text, const char *chunk) {
+    check(L, luaL_loadbuffer(L, text, strlen(text), chunk));
+    check(L, call(L, 0, 0));
+}
+
+static void run_file(lua_State *L, const char *path, int count, char **arguments) {
+    check(L, luaL_loadfile(L, path));
+    luaL_checkstack(L, count + 2, "too many arguments");
+    for (int i = 0; i < count; i++) lua_pushstring(L, arguments[i]);
+    check(L, call(L, count, 0));
+}
+
+static void push_module(lua_State *L, const char *name) {
+    lua_getglobal(L, "require");
+    lua_pushstring(L, name);
+    check(L, call(L, 1, 1));
+}
+
+/* -l MOD, or -l NAME=MOD */
+static void require_global(lua_State *L, const char *text) {
+    size_t length = strcspn(text, "=");
+    const char *global = lua_pushlstring(L, text, length);
+    push_module(L, text[length] ? text + length + 1 : text);
+    lua_setglobal(L, global);
+    lua_pop(L, 1);
+}
+
+static void run_initialisation(lua_State *L) {
+    const char *text = getenv("LUA_INIT_5_4");
+    if (!text) text = getenv("LUA_INIT");
+    if (text && *text == '@')
+        run_file(L, text + 1, 0, NULL);
+    else if (text)
+        run_text(L, text, "=LUA_INIT");
+}
+
+static void prepare_state(lua_State *L, const gb_options *o) {
+    lua_pushboolean(L, o->ignore_environment), lua_setfield(L, LUA_REGISTRYINDEX, "LUA_NOENV");
+    luaL_openlibs(L);
+    lua_createtable(L, o->argc, 1);
+    for (int i = 0; i < o->argc; i++) lua_pushstring(L, o->argv[i]), lua_rawseti(L, -2, i - o->script);
+    lua_setglobal(L, "arg");
+    lua_gc(L, LUA_GCSTOP);
+    luaL_requiref(L, "gibbous", luaopen_gibbous, false);
+    lua_pop(L, 1);
+    lua_gc(L, LUA_GCRESTART);
+    lua_gc(L, LUA_GCGEN, 0, 0);
+
+    gb_device *device;
+    const char *chosen = getenv("GIBBOUS_DEVICE");
+    if (!o->device && !(chosen && *chosen)) return;
+    if ((o->device ? gb_find_device(o->device, &device) : gb_default_device(&device)) != GB_OK) luaL_error(L, "%s", gb_message());
+    gb_set_default_device(device);
+}
+
+static int l_main(lua_State *L) {
+    const gb_options *o = lua_touserdata(L, 1);
+    bool bare = !o->script && !o->has_code && !o->version && !o->info, interactive = o->interactive || (bare && isatty(STDIN_FILENO));
+    prepare_state(L, o);
+    if (o->version || interactive) puts("gibbous " GB_VERSION " (" LUA_RELEASE ")");
+    if (o->info) run_text(L, "print(require('gibbous').info())", "=--info");
+    if (o->has_code || interactive) require_global(L, "gb=gibbous");
+    if (!o->ignore_environment) run_initialisation(L);
+    for (const gb_action *action = o->actions; action < o->actions + o->action_count; action++) {
+        if (action->letter == 'e') run_text(L, action->value, "=(command line)");
+        if (action->letter == 'l') require_global(L, action->value);
+        if (action->letter == 'W') lua_warning(L, "@on", 0);
+    }
+    if (o->script) {
+        const char *path = o->argv[o->script];
+        bool standard_input = strcmp(path, "-") == 0 && strcmp(o->argv[o->script - 1], "--") != 0;
+        run_file(L, standard_input ? NULL : path, o->argc - o->script - 1, o->argv + o->script + 1);
+    }
+    if (interactive) {
+        push_module(L, "gibbous.repl");
+        lua_pushcfunction(L, l_protected_call);
+        lua_call(L, 1, 0);
+    } else if (bare) {
+        run_file(L, NULL, 0, NULL);
+    }
+    /* A fault in work that nothing waited for must not pass as success. */
+    if (gb_wait_all() != GB_OK) luaL_error(L, "%s", gb_message());
+    return 0;
+}
+
+int main(int argc, char **argv) {
+    size_t letters = 1; /* -WWW is three actions */
+    for (int i = 1; i < argc; i++) letters += argv[i][0] == '-' ? strspn(argv[i] + 1, "WivEh") + 1 : 0;
+    gb_action actions[letters];
+    gb_options options = {.argc = argc, .argv = argv, .actions = actions};
+    if (!gb_parse_options(&options)) return EXIT_FAILURE;
+    if (options.help) return fputs(gb_usage, stdout) < 0;
+
+    lua_State *L = luaL_newstate();
+    if (!L) return fputs("gibbous: out of memory\n", stderr), EXIT_FAILURE;
+    lua_pushcfunction(L, l_main);
+    lua_pushlightuserdata(L, &options);
+    int status = lua_pcall(L, 1, 0, 0);
+    fflush(stdout);
+    if (status != LUA_OK) fprintf(stderr, "gibbous: %s\n", lua_tostring(L, -1));
+    lua_close(L);
+    return status == LUA_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}
