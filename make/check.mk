@@ -1,0 +1,51 @@
+# Specs, sanitizers and linters. docs/development.md says what each target is for.
+
+SPECS ?= $(wildcard spec/*_spec.lua)
+PROBE := $(BUILD)/spec/probe.so
+KERNEL_CHECK := $(BUILD)/spec/kernel_check.so
+RUN_SPECS = GIBBOUS_BUILD=$(abspath $(BUILD)) GIBBOUS_DEVICE=$(or $(DEVICE),$(GIBBOUS_DEVICE)) GIBBOUS_DATA=$(DATA) tools/run-specs
+
+test: all $(PROBE)
+	@$(RUN_SPECS) $(SPECS)
+
+gpu-check: DEVICE ?= cuda
+gpu-check: test
+	@for tool in memcheck racecheck; do \
+	  echo "compute-sanitizer --tool $$tool"; \
+	  GIBBOUS_POOL=0 WRAPPER="compute-sanitizer --tool $$tool --error-exitcode 1 --report-api-errors no --target-processes application-only" \
+	    BUSTED_FLAGS="--tags=kernels --exclude-tags=large" $(RUN_SPECS) $$(grep -l '#kernels' $(SPECS)) || exit 1; \
+	done
+
+kernel-check: DEVICE = cpu
+kernel-check: all $(PROBE) $(KERNEL_CHECK)
+	@HOST_FLAGS="-l kernel_check" BUSTED_FLAGS="--exclude-tags=large,process" GIBBOUS_CACHE=$(abspath $(BUILD))/kernel-cache \
+	  $(RUN_SPECS) $(SPECS)
+
+$(PROBE): $(BUILD)/obj/spec/support/probe.o
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) $^ -lm -o $@
+
+$(KERNEL_CHECK): $(call objects,tools/kernel_check.c $(addprefix src/cuda/,codegen.c variant.c compile.c cache.c)) $(MODULE)
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) -Wl,-z,nodelete,-rpath,$(CUDA_LIB) $^ -lz -ldl -o $@
+
+C_FILES = $(shell find src tools spec -name '*.c')
+FORMATTED = $(shell find src kernels tools spec -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
+LUA_FOLDERS := lua types scripts spec tools
+TIDY := $(addprefix tidy/,$(if $(NVCC),$(C_FILES),$(filter-out src/cuda/%,$(C_FILES))))
+
+.PHONY: $(TIDY)
+$(TIDY): tidy/%: $(BUILD)/gen/modules.def
+	@clang-tidy --quiet $* -- $(HOST_FLAGS) $(CUDA_INCLUDES) -DGB_ISA=baseline -Wno-unused-variable -Wno-unused-local-typedef 2>&1 | \
+	  { ! grep -v 'warnings\? generated'; }
+
+lint: all $(TIDY)
+	clang-format --dry-run --Werror $(FORMATTED)
+	stylua --check $(LUA_FOLDERS)
+	luacheck --quiet $(LUA_FOLDERS)
+	lua-language-server --check . --checklevel Warning --logpath $(BUILD)/luals --metapath $(BUILD)/luals/meta
+	$(HOST) tools/functor_table.lua | diff - docs/functors.md
+
+format:
+	clang-format -i $(FORMATTED)
+	stylua $(LUA_FOLDERS)

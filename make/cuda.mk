@@ -1,0 +1,23 @@
+# The CUDA back end: a shared object that the module opens when it first looks for a GPU.
+ifneq ($(NVCC),)
+
+CUDA_LIB := $(firstword $(wildcard $(CUDA_HOME)/lib64 $(CUDA_HOME)/lib/$(shell $(CC) -print-multiarch)) $(CUDA_HOME)/lib)
+CUDA_INCLUDES := $(if $(filter /usr,$(CUDA_HOME)),,-isystem $(CUDA_HOME)/include)
+CUDA_ARCH ?= -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=[sm_90,compute_90]
+KERNEL_FLAGS := -std=c++17 -O3 --fmad=false -lineinfo -Isrc -Ikernels -Xcompiler -fPIC,-fno-exceptions,-Wall $(CUDA_ARCH)
+CUDA_RPATH := -Wl,-rpath,'$$ORIGIN:$(CUDA_LIB)'
+
+CUDA_OBJECTS := $(call objects,$(wildcard kernels/*.cu kernels/*/*.cu src/cuda/*.c))
+
+$(CUDA_MODULE): $(CUDA_OBJECTS) $(MODULE)
+	$(CXX) -shared $(LDFLAGS) -Wl,-z,nodelete,-Bsymbolic-functions,--exclude-libs,ALL $(CUDA_RPATH) $^ \
+	  -L$(CUDA_LIB) -L$(CUDA_LIB)/stubs -lcudart_static -lcuda -lz -ldl -lrt -lpthread -o $@
+
+$(BUILD)/obj/%.o: %.cu
+	@mkdir -p $(@D)
+	$(NVCC) $(KERNEL_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/src/cuda/%.o: private EXTRA_FLAGS := $(CUDA_INCLUDES)
+$(BUILD)/obj/src/cuda/compile.o: $(wildcard kernels/shared/* kernels/templates/*)
+
+endif

@@ -3,7 +3,7 @@
 #define GB_DEVICE_H
 
 #include "core/plan.h"
-#include "shared/fault.h"
+#include "shared/launch.h"
 
 /* A run of online SOM steps. The schedules are float64, with one value a step. */
 typedef struct {
@@ -77,6 +77,7 @@ struct gb_device {
     bool started;
     int epoch;
     gb_mailbox *mailbox;
+    gb_clock clock;    /* all zero, except while a scan is replayed */
     gb_storage result; /* over mailbox->result */
     gb_pool pool;
 };

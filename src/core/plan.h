@@ -49,9 +49,15 @@ typedef struct {
     uint8_t phases; /* a bit for each phase that runs it, or that reads it if it does not vary */
 } gb_instruction;
 
+static inline bool gb_has_operand(const gb_instruction *in) {
+    return in->opcode != GB_SCALAR && in->opcode != GB_CAST && in->opcode != GB_FUNCTOR && in->opcode != GB_REDUCE;
+}
+
 typedef struct {
     void *data;
     int64_t stride[GB_PLAN_AXES];
+    int64_t advance;
+    gb_pace pace;
     bool stored;
 } gb_operand;
 

@@ -45,12 +45,13 @@ static void describe_access(gb_access *a, gb_value value, const gb_node *node, c
     const gb_tensor *t = value.tensor;
     *a = (gb_access){.storage = value.kind == GB_POSITIONS ? NULL : t->storage, .offset = t->offset,
                      .dtype = value.dtype, .anywhere = value.kind == GB_TABLE, .value = -1};
+    if (a->storage) a->pace = t->pace, a->advance = t->advance;
     for (int i = 0, skipped = node->domain->ndim - t->shape.ndim; i < t->shape.ndim && !a->anywhere; i++)
         if (t->shape.size[i] > 1) a->stride[f->axis[skipped + i]] = t->stride[i];
 }
 
 static bool same_view(const gb_access *a, const gb_access *b) {
-    return a->storage == b->storage && a->offset == b->offset && a->anywhere == b->anywhere &&
+    return a->storage == b->storage && a->offset == b->offset && a->anywhere == b->anywhere && a->pace == b->pace && a->advance == b->advance &&
            memcmp(a->stride, b->stride, sizeof a->stride) == 0;
 }
 

@@ -29,7 +29,8 @@ typedef struct gb_call {
 /* One view of a storage, in the group's axes. Each holds a reference. */
 typedef struct {
     gb_storage *storage; /* NULL for positions */
-    int64_t offset, stride[GB_MAX_AXES];
+    int64_t offset, advance, stride[GB_MAX_AXES];
+    gb_pace pace;
     gb_dtype dtype;
     bool anywhere; /* the strides do not say which elements it touches */
     bool loaded, written;

@@ -14,7 +14,7 @@ static gb_status prepare(gb_scratch *scratch, gb_call *call, const gb_dtype *dty
     }
     for (int i = 0; i < call->inputs; i++) {
         const gb_tensor *t = &call->tensors[i];
-        if (t->dtype == dtypes[i] && gb_is_contiguous(t) && !gb_overlap(t, out)) continue;
+        if (t->dtype == dtypes[i] && gb_is_contiguous(t) && t->pace == GB_FIXED && !gb_overlap(t, out)) continue;
         GB_TRY(gb_scratch_copy(scratch, dtypes[i], &t));
         call->tensors[i] = *t;
     }

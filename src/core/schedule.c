@@ -38,6 +38,7 @@ static void bind_operands(gb_group *g, gb_plan *plan) {
         bool escapes = a->written && gb_access_escapes(g, a);
         bool has_memory = a->storage && (escapes || a->loaded || a->anywhere);
         operand->data = has_memory ? (char *)a->storage->data + a->offset * gb_dtype_size(a->dtype) : NULL;
+        operand->pace = a->pace, operand->advance = a->advance;
         operand->stored = escapes || (a->written && a->storage->ownership != GB_INTERNAL);
         if (operand->stored)
             g->instructions[plan->instruction_count++] = (gb_instruction){.opcode = GB_STORE, .dtype = a->dtype, .slot = k,

@@ -12,10 +12,15 @@ typedef struct {
     int64_t size[GB_MAX_AXES];
 } gb_shape;
 
+/* How a view moves through its storage while gb.scan replays a step. */
+typedef enum { GB_FIXED, GB_EACH_STEP, GB_EACH_KEPT_STEP } gb_pace;
+
 typedef struct {
     gb_storage *storage;
     int64_t offset; /* in elements, as the strides are */
     gb_dtype dtype;
+    gb_pace pace;
+    int64_t advance; /* what each move adds to the offset */
     gb_shape shape;
     int64_t stride[GB_MAX_AXES]; /* 0 repeats an element; a negative one runs backwards */
 } gb_tensor;

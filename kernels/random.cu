@@ -1,0 +1,56 @@
+/* random.cu: bulk float32 fills and Poisson draws, on cuRAND's Philox.
+ * Contract  The same draws as the generated kernels and the CPU make: see shared/random.h.
+ * Split     A thread has one block of the generator, or one Poisson draw.
+ * Bound     Write bandwidth for uniform draws; instruction issue for the rest. */
+#include <curand_philox4x32_x.h>
+
+#include "launch.cuh"
+#include "shared/random.h"
+
+namespace {
+
+__device__ gb_block generate(gb_u64 seed, gb_u64 block, gb_u64 call) {
+    uint4 words = curand_Philox4x32_10(make_uint4(block, block >> 32, call, call >> 32), make_uint2(seed, seed >> 32));
+    return {{words.x, words.y, words.z, words.w}};
+}
+
+#define GB_GENERATE generate
+#include "shared/poisson.h"
+
+constexpr int BLOCKS_PER_THREAD = 4;
+
+template <bool NORMAL> __global__ void fill(float *out, int64_t count, gb_u64 seed, gb_u64 call) {
+#pragma unroll
+    for (int u = 0; u < BLOCKS_PER_THREAD; u++) {
+        int64_t block = ((int64_t)blockIdx.x * BLOCKS_PER_THREAD + u) * BLOCK + threadIdx.x;
+        gb_block b = generate(seed, block, call);
+        float x[4];
+#pragma unroll
+        for (int j = 0; j < 4; j++) x[j] = NORMAL ? gb_normal_f32(b.word[j & 2], b.word[j | 1], j & 1) : gb_uniform_f32(b.word[j]);
+        if (4 * block + 4 > count) {
+#pragma unroll
+            for (int j = 0; j < 3; j++)
+                if (4 * block + j < count) out[4 * block + j] = x[j];
+            return;
+        }
+        ((float4 *)out)[block] = make_float4(x[0], x[1], x[2], x[3]);
+    }
+}
+
+__global__ void poisson(int64_t count, const double *rates, double *out, gb_u64 seed, gb_u64 call, gb_clock clock, gb_fault *fault) {
+    int64_t i = thread_index();
+    if (clock.base) call += (*clock.base + clock.offset) * clock.draws;
+    if (i < count) out[i] = gb_poisson(rates[i], seed, i, call, fault);
+}
+
+} // namespace
+
+gb_status gb_gpu_fill_random(gb_device *device, bool normal, float *out, int64_t count, uint64_t seed, uint64_t call) {
+    int64_t blocks = gb_ceil_div(count, 4 * BLOCKS_PER_THREAD * BLOCK);
+    return launch(device, normal ? fill<true> : fill<false>, blocks, BLOCK, 0, out, count, seed, call);
+}
+
+gb_status gb_gpu_poisson(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, uint64_t seed, uint64_t call) {
+    return launch_each(device, poisson, gb_numel(&rates->shape), data_of<double>(rates), data_of<double>(counts), seed, call,
+                       device->clock, &device->mailbox->fault);
+}

@@ -1,0 +1,35 @@
+/* codegen.h: from a plan to CUDA source. Nothing here needs a GPU. */
+#ifndef GB_CODEGEN_H
+#define GB_CODEGEN_H
+
+#include "core/plan.h"
+
+typedef enum { GB_MAP, GB_TILE, GB_ROW, GB_COLUMN } gb_template; /* see kernels/templates */
+
+/* All that a kernel's source depends on besides the instructions: never a size, a pointer or a number. */
+typedef struct {
+    uint8_t template, axes, outer_axes, unroll;
+    uint16_t block, team;
+    bool resident, ragged, stepped, loop;
+    struct {
+        uint16_t moves; /* a bit for each axis with a stride */
+        bool vector;    /* four lanes are neighbours in memory, and aligned */
+        uint8_t pace;
+    } operands[GB_MAX_OPERANDS];
+} gb_variant;
+
+/* May reorder the plan's axes. Returns how many of the variant's bytes count. A loop must be one that
+ * gb_can_loop allows. */
+size_t gb_choose_variant(gb_plan *plan, bool stepped, bool loop, gb_variant *variant);
+
+/* Whether one kernel can take the plan through many steps. */
+bool gb_can_loop(const gb_plan *plan);
+
+/* The axis that a chunk's four lanes run along, and how many chunks there are. */
+int gb_lane_axis(const gb_variant *variant);
+int64_t gb_count_chunks(const gb_plan *plan, bool across_rows);
+
+/* The caller frees the source. */
+gb_status gb_generate(const gb_plan *plan, const gb_variant *variant, char **source);
+
+#endif

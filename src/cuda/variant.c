@@ -1,0 +1,94 @@
+/* variant.c: picks the template and the split of the work for a plan's layout. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/util.h"
+#include "cuda/codegen.h"
+
+enum { BLOCK = 256, UNROLL = 4, LARGEST_TEAM = 512 };
+
+int gb_lane_axis(const gb_variant *v) { return (v->template == GB_COLUMN ? v->outer_axes : v->axes) - 1; }
+
+int64_t gb_count_chunks(const gb_plan *plan, bool across_rows) {
+    int first = across_rows ? 0 : plan->outer_axes, last = (across_rows ? plan->outer_axes : plan->axes) - 1;
+    int64_t chunks = gb_ceil_div(plan->size[last], 4);
+    for (int axis = first; axis < last; axis++) chunks *= plan->size[axis];
+    return chunks;
+}
+
+/* An axis other than the last along which some input's elements are neighbours, or -1. */
+static int crossing_axis(const gb_plan *plan) {
+    int last = plan->axes - 1;
+    for (int i = 0; i < plan->instruction_count && plan->size[last] >= 16; i++) {
+        if (plan->instructions[i].opcode != GB_LOAD) continue;
+        const int64_t *stride = plan->operands[plan->instructions[i].slot].stride;
+        for (int axis = 0; axis < last && llabs(stride[last]) > 1; axis++)
+            if (stride[axis] == 1 && plan->size[axis] >= 16) return axis;
+    }
+    return -1;
+}
+
+static int loaded_bytes(const gb_plan *plan) {
+    int bytes = 0;
+    for (int i = 0; i < plan->instruction_count; i++) {
+        const gb_instruction *in = &plan->instructions[i];
+        if (in->varies && (in->opcode == GB_LOAD || in->opcode == GB_RANDOM)) bytes += gb_dtype_size(in->dtype);
+    }
+    return bytes;
+}
+
+bool gb_can_loop(const gb_plan *plan) { return !plan->reduces || gb_count_chunks(plan, false) <= (int64_t)LARGEST_TEAM * UNROLL; }
+
+/* The classes of row length are the powers of two. A loop is bound by latency, so it spreads a row more thinly. */
+static void split_rows(const gb_plan *plan, gb_variant *v) {
+    int64_t chunks = gb_power_of_two(gb_count_chunks(plan, false));
+    int64_t most_unroll = plan->phases > 1 && loaded_bytes(plan) <= 4 ? 2 * UNROLL : UNROLL;
+    int64_t most_team = plan->phases > 1 || v->loop ? LARGEST_TEAM : BLOCK;
+    v->resident = chunks <= most_team * most_unroll;
+    int64_t team = v->loop ? gb_max(gb_min(chunks, BLOCK), chunks / UNROLL) : gb_max(gb_min(chunks, 2), chunks / UNROLL);
+    v->team = (uint16_t)gb_min(team, most_team);
+    v->unroll = (uint8_t)(v->resident ? chunks / v->team : UNROLL);
+    v->block = v->team > 32 ? v->team : v->loop ? 32 : BLOCK / 2;
+}
+
+/* Teams are small when the rows are short, and otherwise leave a warp's width of chunks side by side. */
+static void split_columns(const gb_plan *plan, gb_variant *v) {
+    int64_t side_by_side = gb_min(gb_power_of_two(gb_count_chunks(plan, true)), 32);
+    v->team = (uint16_t)gb_min(BLOCK / side_by_side, gb_power_of_two(gb_ceil_div(plan->row_length, UNROLL)));
+    v->unroll = UNROLL;
+}
+
+static void classify_operand(const gb_plan *plan, int k, int element_bytes, gb_variant *v) {
+    const gb_operand *operand = &plan->operands[k];
+    int lanes = gb_lane_axis(v);
+    bool vector = operand->stride[lanes] == 1 && (uintptr_t)operand->data % (element_bytes < 4 ? 4 : 16) == 0 && operand->advance % 4 == 0;
+    v->operands[k].moves = 0;
+    for (int axis = 0; axis < plan->axes; axis++) {
+        v->operands[k].moves |= (operand->stride[axis] != 0) << axis;
+        vector &= axis == lanes || operand->stride[axis] % 4 == 0;
+    }
+    v->operands[k].vector = vector, v->operands[k].pace = operand->pace;
+}
+
+size_t gb_choose_variant(gb_plan *plan, bool stepped, bool loop, gb_variant *v) {
+    size_t bytes = offsetof(gb_variant, operands) + plan->operand_count * sizeof *v->operands;
+    memset(v, 0, bytes);
+    v->axes = plan->axes, v->outer_axes = plan->outer_axes, v->block = BLOCK, v->stepped = stepped, v->loop = loop;
+    if (!plan->reduces) {
+        int crossing = loop ? -1 : crossing_axis(plan);
+        if (crossing >= 0) gb_plan_swap_axes(plan, crossing, plan->axes - 2);
+        v->template = crossing >= 0 ? GB_TILE : GB_MAP;
+    } else if (!loop && gb_plan_is_columnar(plan)) {
+        v->template = GB_COLUMN;
+        split_columns(plan, v);
+    } else {
+        v->template = GB_ROW;
+        split_rows(plan, v);
+    }
+    v->ragged = !plan->reduces || plan->size[gb_lane_axis(v)] % 4 != 0; /* a map checks at run time, for nothing */
+    for (int i = 0; i < plan->instruction_count; i++) {
+        const gb_instruction *in = &plan->instructions[i];
+        if (gb_has_operand(in)) classify_operand(plan, in->slot, gb_dtype_size(in->dtype), v);
+    }
+    return bytes;
+}

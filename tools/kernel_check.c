@@ -1,0 +1,42 @@
+/* kernel_check.c: a Lua module that needs no GPU. Once it is required, every plan that runs on the CPU also has its
+ * CUDA source generated and put through NVRTC, and a source that does not compile is a Lua error. */
+#include <lua.h>
+#include <stdlib.h>
+
+#include "cpu/cpu.h"
+#include "cuda/codegen.h"
+#include "cuda/compile.h"
+
+enum { CHIP = 90 };
+
+static gb_status compile_once(const gb_plan *original, bool stepped, bool loop) {
+    static gb_plan_cache seen;
+    gb_plan plan = *original;
+    gb_variant variant;
+    bool *compiled;
+    size_t bytes = gb_choose_variant(&plan, stepped, loop, &variant);
+    GB_TRY(gb_plan_lookup(&seen, &plan, &variant, bytes, sizeof *compiled, (void **)&compiled));
+    if (*compiled) return GB_OK;
+    char *source;
+    gb_bytes image = {0};
+    GB_TRY(gb_generate(&plan, &variant, &source));
+    gb_status status = gb_compile("gb_kernel", source, CHIP, &image);
+    if (status != GB_OK) gb_set_message("%s\n%s", gb_message(), source);
+    free(source), free(image.data);
+    *compiled = status == GB_OK;
+    return status;
+}
+
+static gb_status compile_and_run(gb_device *device, gb_plan *plan) {
+    GB_TRY(compile_once(plan, device->clock.base != NULL, false));
+    if (device->clock.base && gb_can_loop(plan)) GB_TRY(compile_once(plan, true, true));
+    return gb_cpu_run_plan(device, plan);
+}
+
+int luaopen_kernel_check(lua_State *L) {
+    static gb_backend checking;
+    checking = gb_cpu_backend;
+    checking.run_plan = compile_and_run;
+    gb_host()->backend = &checking;
+    return 0;
+}
