@@ -28,7 +28,7 @@ template <class P> GB_INLINE void run_chunks(const Args &args, Share &my, gb_i64
 
 /* Consecutive uses take turns with two buffers, so one barrier each is enough. */
 template <class P> GB_INLINE void merge_team(typename P::State &state, int turn) {
-    constexpr int WARPS = GB_TEAM / 32;
+    constexpr int WARPS = (GB_TEAM + 31) / 32;
     merge_lanes<P, (WARPS > 1 ? 32 : GB_TEAM)>(state);
     if constexpr (WARPS > 1) {
         __shared__ typename P::State warps[2][WARPS];

@@ -4,7 +4,7 @@ local gb = core.gb
 
 local indexing = require "gibbous.indexing"
 core.install_indexing(gb, indexing.select, indexing.assign)
-core.set_metamethod("__tostring", require "gibbous.format")
+core.set_metamethod("__tostring", (require "gibbous.format"))
 
 require "gibbous.sequences"
 require "gibbous.arrange"

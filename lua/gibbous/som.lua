@@ -51,7 +51,7 @@ function som.new(options)
   return map
 end
 
-state.metatable.__index = publish.table("gb.som:", require "gibbous.som.steps")
+state.metatable.__index = publish.table("gb.som:", (require "gibbous.som.steps"))
 publish.table("gb.som:", { init = require "gibbous.som.initialize", train = require "gibbous.som.train" }, false, state.metatable.__index)
 
 return publish.table("gb.som.", som)

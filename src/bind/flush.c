@@ -11,9 +11,8 @@ static lua_State *fusing;
 
 /* Lua has no reference counts, but a young collection finalises the handles of dead temporaries, and the tape then
  * skips their stores. */
-static gb_status try_flush(lua_State *L) {
-    int64_t bytes;
-    if (gb_tape_pending(&bytes) > (fusing == L ? 0 : 1) && bytes >= WORTH_COLLECTING) gb_collect_young(L);
+static gb_status try_flush(lua_State *L, bool fused) {
+    if (fused && gb_tape_pending_bytes() >= WORTH_COLLECTING) gb_collect_young(L);
     gb_status status = gb_tape_flush();
     if (status == GB_NO_MEMORY) {
         gb_collect_fully(L);
@@ -23,12 +22,12 @@ static gb_status try_flush(lua_State *L) {
     return status;
 }
 
-void gb_flush(lua_State *L) { gb_check(L, try_flush(L)); }
+void gb_flush(lua_State *L) { gb_check(L, try_flush(L, fusing == L)); }
 
 void gb_commit(lua_State *L, gb_status recorded) {
     if (recorded != GB_OK) {
         lua_pushstring(L, gb_message());
-        try_flush(L); /* what was recorded before the failure, which must not pile up */
+        try_flush(L, fusing == L); /* what was recorded before the failure, which must not pile up */
         gb_raise(L, "%s", lua_tostring(L, -1));
     }
     if (fusing != L || gb_tape_is_long()) gb_flush(L);
@@ -53,7 +52,7 @@ static int finish_fused(lua_State *L, int status, lua_KContext nested) {
     gb_status flushed = GB_OK;
     if (!nested) {
         set_fusing(L, false);
-        flushed = try_flush(L);
+        flushed = try_flush(L, true);
     }
     if (status != LUA_OK && status != LUA_YIELD) return lua_error(L);
     gb_check(L, flushed);

@@ -60,13 +60,12 @@ static bool awaits_memory(const gb_access *a) {
     return a->written && !a->storage->data && a->storage->ownership == GB_REACHABLE;
 }
 
-int gb_tape_pending(int64_t *bytes) {
-    int count = 0;
-    *bytes = 0;
+int64_t gb_tape_pending_bytes(void) {
+    int64_t bytes = 0;
     for (int i = first; i < end; i++)
         for (int k = 0; k < order[i]->access_count; k++)
-            if (awaits_memory(&order[i]->accesses[k])) count++, *bytes += order[i]->accesses[k].storage->bytes;
-    return count;
+            if (awaits_memory(&order[i]->accesses[k])) bytes += order[i]->accesses[k].storage->bytes;
+    return bytes;
 }
 
 static gb_status run(gb_group *group) {

@@ -12,8 +12,8 @@ gb_status gb_tape_add_call(const gb_call *call);
 /* Whether it should be flushed before anything more is recorded. */
 bool gb_tape_is_long(void);
 
-/* How many reachable storages a flush would allocate, and their bytes. */
-int gb_tape_pending(int64_t *bytes);
+/* What a flush would allocate for reachable tensors. */
+int64_t gb_tape_pending_bytes(void);
 
 /* Runs the tape. After a failure the rest stays on it, to be tried again or discarded. */
 gb_status gb_tape_flush(void);

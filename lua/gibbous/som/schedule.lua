@@ -9,13 +9,35 @@ local gb = core.gb
 
 local schedule = {}
 
+local LIMITS = {
+  rate = { default = 0.1, least = 0, most = 1e300, rule = "finite and at least 0" },
+  sigma = { default = 1, least = 1e-300, most = 1e300, rule = "finite and positive" },
+  radius = { default = math.huge, least = 0, most = math.huge, rule = "at least 0" },
+}
+
+---One value of a setting, checked, or its default.
+---@param name "rate"|"sigma"|"radius"
 ---@param value any
----@param name string
+---@return number
+function schedule.setting(name, value)
+  local limits = LIMITS[name]
+  if value == nil then
+    return limits.default
+  elseif type(value) ~= "number" or value ~= value or value < limits.least or value > limits.most then
+    core.expected(value, name, type(value) == "number" and limits.rule or "a number")
+  end
+  return value
+end
+
+---@param value any
+---@param name "rate"|"sigma"|"radius"
 ---@return gibbous.Schedule?
 function schedule.check(value, name)
   if type(value) == "table" and #value == 2 then
     return { check.positive(value[1], name .. "[1]"), check.positive(value[2], name .. "[2]") }
-  elseif value ~= nil and type(value) ~= "number" and type(value) ~= "function" then
+  elseif type(value) == "number" then
+    return schedule.setting(name, value)
+  elseif value ~= nil and type(value) ~= "function" then
     core.expected(value, name, "a number, a pair {from, to} or a function(t, steps)")
   end
   return value

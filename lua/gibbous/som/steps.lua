@@ -3,6 +3,7 @@ local check = require "gibbous.check"
 local core = require "gibbous.core"
 local grid = require "gibbous.som.grid"
 local neighbors = require "gibbous.neighbors"
+local setting = require("gibbous.som.schedule").setting
 local state = require "gibbous.som.state"
 local gb = core.gb
 
@@ -14,25 +15,6 @@ local ROWS_AT_ONCE, STRENGTHS_AT_ONCE = 1 << 22, 1 << 24
 ---@field sigma? number|gibbous.Tensor|number[] 1
 ---@field radius? number|gibbous.Tensor|number[] no limit
 ---@field order? integer|gibbous.Tensor|integer[]
-
-local SETTINGS = {
-  rate = { default = 0.1, least = 0, most = 1e300, rule = "finite and at least 0" },
-  sigma = { default = 1, least = 1e-300, most = 1e300, rule = "finite and positive" },
-  radius = { default = math.huge, least = 0, most = math.huge, rule = "at least 0" },
-}
-
----@param name string
----@param value any
----@return number
-local function setting(name, value)
-  local limits = SETTINGS[name]
-  if value == nil then
-    return limits.default
-  elseif type(value) ~= "number" or not (value >= limits.least and value <= limits.most) then
-    core.expected(value, name, type(value) == "number" and limits.rule or "a number")
-  end
-  return value
-end
 
 ---@param map gibbous.Som
 ---@param x any
@@ -117,7 +99,7 @@ function steps.online_steps(map, X, options)
   options = check.options(options, "order, rate, sigma, radius")
   X = state.samples(map, X, 0)
   local sequences, count = sequences_of(options, X)
-  for name in pairs(SETTINGS) do
+  for _, name in ipairs { "rate", "sigma", "radius" } do
     if not sequences[name] then
       sequences[name] = gb.full(count, setting(name, options[name]), { dtype = "float64", device = X:device() })
     elseif count > 0 then
