@@ -1,7 +1,7 @@
 /* cumsum.cu: running sums along the middle axis of [outer, n, inner], with the same bits on every run.
- * Split  A thread has RUN consecutive elements of one column. The runs' totals are summed the same way, recursively,
- *        and give each run its start. (CUB's single-pass scan adds in an order that varies.)
- * Bound  Memory bandwidth: two reads and a write. */
+ * Split  A thread has RUN consecutive elements of one column. The runs' totals are summed the same way,
+ * recursively, and give each run its start. (CUB's single-pass scan adds in an order that varies.) Bound Memory
+ * bandwidth: two reads and a write. */
 #include "launch.cuh"
 
 namespace {
@@ -28,7 +28,8 @@ template <class T, class Sum> __global__ void total_runs(int64_t count, Runs run
 }
 
 /* `out` may be `x`. */
-template <class T, class Sum> __global__ void scan_runs(int64_t count, Runs runs, const T *x, const Sum *starts, bool exclusive, T *out) {
+template <class T, class Sum>
+__global__ void scan_runs(int64_t count, Runs runs, const T *x, const Sum *starts, bool exclusive, T *out) {
     int64_t run = thread_index(), offset;
     if (run >= count) return;
     int length = runs.locate(run, offset);
@@ -44,7 +45,8 @@ template <class T, class Sum> __global__ void scan_runs(int64_t count, Runs runs
     }
 }
 
-template <class T, class Sum> gb_status scan(gb_device *device, int64_t outer, int64_t n, int64_t inner, const T *x, bool exclusive, T *out) {
+template <class T, class Sum>
+gb_status scan(gb_device *device, int64_t outer, int64_t n, int64_t inner, const T *x, bool exclusive, T *out) {
     Runs runs = {n, inner, gb_ceil_div(n, RUN)};
     int64_t count = outer * runs.per_column * inner;
     Scratch<Sum> starts(device);
@@ -56,7 +58,8 @@ template <class T, class Sum> gb_status scan(gb_device *device, int64_t outer, i
     return launch_each(device, scan_runs<T, Sum>, count, runs, x, starts.data, exclusive, out);
 }
 
-template <class T, class Sum> gb_status cumsum(gb_device *device, const gb_tensor *x, const gb_tensor *sums, bool exclusive) {
+template <class T, class Sum>
+gb_status cumsum(gb_device *device, const gb_tensor *x, const gb_tensor *sums, bool exclusive) {
     const int64_t *size = x->shape.size;
     return scan<T, Sum>(device, size[0], size[1], size[2], data_of<T>(x), exclusive, data_of<T>(sums));
 }
@@ -64,6 +67,8 @@ template <class T, class Sum> gb_status cumsum(gb_device *device, const gb_tenso
 } // namespace
 
 gb_status gb_gpu_cumsum(gb_device *device, const gb_tensor *x, const gb_tensor *sums, bool exclusive) {
-    auto typed = x->dtype == GB_F32 ? cumsum<float, double> : x->dtype == GB_F64 ? cumsum<double, double> : cumsum<gb_u64, gb_u64>;
+    auto typed = x->dtype == GB_F32   ? cumsum<float, double>
+                 : x->dtype == GB_F64 ? cumsum<double, double>
+                                      : cumsum<gb_u64, gb_u64>;
     return typed(device, x, sums, exclusive);
 }

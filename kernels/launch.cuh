@@ -34,20 +34,25 @@ template <class T> class Scratch {
 template <class T> T *data_of(const gb_tensor *t) { return (T *)gb_data(t); }
 
 /* Calls a generic lambda with a float32 or float64 tensor's typed pointer. */
-template <class F> gb_status with_floats(const gb_tensor *t, F f) { return t->dtype == GB_F32 ? f(data_of<float>(t)) : f(data_of<double>(t)); }
+template <class F> gb_status with_floats(const gb_tensor *t, F f) {
+    return t->dtype == GB_F32 ? f(data_of<float>(t)) : f(data_of<double>(t));
+}
 template <class Pointer> using Element = std::remove_pointer_t<Pointer>;
 
 template <class... Parameters, class... Arguments>
-gb_status launch(gb_device *device, void (*kernel)(Parameters...), dim3 grid, int threads, int shared_bytes, Arguments... arguments) {
+gb_status launch(gb_device *device, void (*kernel)(Parameters...), dim3 grid, int threads, int shared_bytes,
+                 Arguments... arguments) {
     cudaStream_t stream = gb_use_gpu(device)->stream;
-    if (shared_bytes > 32 << 10) GB_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+    if (shared_bytes > 32 << 10)
+        GB_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
     kernel<<<grid, threads, shared_bytes, stream>>>(arguments...);
     return gb_cuda_status(cudaGetLastError());
 }
 
 /* One thread for each of `count` items, which is the kernel's first parameter. */
 template <class... Parameters, class... Arguments>
-gb_status launch_each(gb_device *device, void (*kernel)(int64_t, Parameters...), int64_t count, Arguments... arguments) {
+gb_status launch_each(gb_device *device, void (*kernel)(int64_t, Parameters...), int64_t count,
+                      Arguments... arguments) {
     return launch(device, kernel, gb_ceil_div(count, BLOCK), BLOCK, 0, count, arguments...);
 }
 

@@ -10,7 +10,8 @@
 namespace {
 
 __device__ gb_block generate(gb_u64 seed, gb_u64 block, gb_u64 call) {
-    uint4 words = curand_Philox4x32_10(make_uint4(block, block >> 32, call, call >> 32), make_uint2(seed, seed >> 32));
+    uint4 words =
+        curand_Philox4x32_10(make_uint4(block, block >> 32, call, call >> 32), make_uint2(seed, seed >> 32));
     return {{words.x, words.y, words.z, words.w}};
 }
 
@@ -26,7 +27,8 @@ template <bool NORMAL> __global__ void fill(float *out, int64_t count, gb_u64 se
         gb_block b = generate(seed, block, call);
         float x[4];
 #pragma unroll
-        for (int j = 0; j < 4; j++) x[j] = NORMAL ? gb_normal_f32(b.word[j & 2], b.word[j | 1], j & 1) : gb_uniform_f32(b.word[j]);
+        for (int j = 0; j < 4; j++)
+            x[j] = NORMAL ? gb_normal_f32(b.word[j & 2], b.word[j | 1], j & 1) : gb_uniform_f32(b.word[j]);
         if (4 * block + 4 > count) {
 #pragma unroll
             for (int j = 0; j < 3; j++)
@@ -37,7 +39,8 @@ template <bool NORMAL> __global__ void fill(float *out, int64_t count, gb_u64 se
     }
 }
 
-__global__ void poisson(int64_t count, const double *rates, double *out, gb_u64 seed, gb_u64 call, gb_clock clock, gb_fault *fault) {
+__global__ void poisson(int64_t count, const double *rates, double *out, gb_u64 seed, gb_u64 call,
+                        gb_clock clock, gb_fault *fault) {
     int64_t i = thread_index();
     if (clock.base) call += (*clock.base + clock.offset) * clock.draws;
     if (i < count) out[i] = gb_poisson(rates[i], seed, i, call, fault);
@@ -45,12 +48,14 @@ __global__ void poisson(int64_t count, const double *rates, double *out, gb_u64 
 
 } // namespace
 
-gb_status gb_gpu_fill_random(gb_device *device, bool normal, float *out, int64_t count, uint64_t seed, uint64_t call) {
+gb_status gb_gpu_fill_random(gb_device *device, bool normal, float *out, int64_t count, uint64_t seed,
+                             uint64_t call) {
     int64_t blocks = gb_ceil_div(count, 4 * BLOCKS_PER_THREAD * BLOCK);
     return launch(device, normal ? fill<true> : fill<false>, blocks, BLOCK, 0, out, count, seed, call);
 }
 
-gb_status gb_gpu_poisson(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, uint64_t seed, uint64_t call) {
-    return launch_each(device, poisson, gb_numel(&rates->shape), data_of<double>(rates), data_of<double>(counts), seed, call,
-                       device->clock, &device->mailbox->fault);
+gb_status gb_gpu_poisson(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, uint64_t seed,
+                         uint64_t call) {
+    return launch_each(device, poisson, gb_numel(&rates->shape), data_of<double>(rates),
+                       data_of<double>(counts), seed, call, device->clock, &device->mailbox->fault);
 }

@@ -1,8 +1,8 @@
 /* scatter.cu: assigns or adds rows by index, with no float atomics, so the bits are the same on every run.
- * Split  The indices are sorted, which makes each target row one segment, and the sorted list is cut into pieces of
- *        equal length. A thread sums one column of one piece. It delivers the segments that lie inside the piece, and
- *        leaves the ends of the others for a second kernel to join, so one popular row costs no more than many.
- * Bound  Memory bandwidth: the source is read once. */
+ * Split  The indices are sorted, which makes each target row one segment, and the sorted list is cut into
+ * pieces of equal length. A thread sums one column of one piece. It delivers the segments that lie inside the
+ * piece, and leaves the ends of the others for a second kernel to join, so one popular row costs no more than
+ * many. Bound  Memory bandwidth: the source is read once. */
 #include "launch.cuh"
 
 namespace {
@@ -14,7 +14,8 @@ struct Job {
     int64_t count, size, inner, piece, pieces;
 };
 
-__global__ void resolve(int64_t count, const gb_i64 *indices, int64_t size, Pairs pairs, int *refused, gb_fault *fault) {
+__global__ void resolve(int64_t count, const gb_i64 *indices, int64_t size, Pairs pairs, int *refused,
+                        gb_fault *fault) {
     int64_t i = thread_index();
     if (i >= count) return;
     gb_i64 row = gb_resolve_index(indices[i], size, true, fault);
@@ -23,26 +24,31 @@ __global__ void resolve(int64_t count, const gb_i64 *indices, int64_t size, Pair
 }
 
 template <class T> __global__ void assign(int64_t threads, Job job, const T *source, T *target) {
-    int64_t t = thread_index(), column = t % job.inner, i = t / job.inner % job.count, outer = t / job.inner / job.count;
+    int64_t t = thread_index(), column = t % job.inner, i = t / job.inner % job.count,
+            outer = t / job.inner / job.count;
     if (t >= threads || *job.refused || (i + 1 < job.count && job.rows[i + 1] == job.rows[i])) return;
-    target[(outer * job.size + job.rows[i]) * job.inner + column] = source[(outer * job.count + job.sources[i]) * job.inner + column];
+    target[(outer * job.size + job.rows[i]) * job.inner + column] =
+        source[(outer * job.count + job.sources[i]) * job.inner + column];
 }
 
 /* One thread's column and piece. */
 struct Place {
     int64_t column, outer, first, end;
     __device__ Place(const Job &job, int64_t t)
-        : column(t % job.inner), outer(t / job.inner / job.pieces), first(t / job.inner % job.pieces * job.piece),
-          end(min(first + job.piece, job.count)) {}
+        : column(t % job.inner), outer(t / job.inner / job.pieces),
+          first(t / job.inner % job.pieces * job.piece), end(min(first + job.piece, job.count)) {}
 };
 
-template <class T, class Sum> __device__ void deliver(const Job &job, const Place &at, gb_u64 row, Sum sum, T *target) {
+template <class T, class Sum>
+__device__ void deliver(const Job &job, const Place &at, gb_u64 row, Sum sum, T *target) {
     T &element = target[(at.outer * job.size + row) * job.inner + at.column];
     element = sum + element;
 }
 
 /* heads: the part of a segment that began in an earlier piece. tails: of one that begins here and goes on. */
-template <class T, class Sum> __global__ void add_pieces(int64_t threads, Job job, const T *__restrict__ source, Sum *heads, Sum *tails, T *target) {
+template <class T, class Sum>
+__global__ void add_pieces(int64_t threads, Job job, const T *__restrict__ source, Sum *heads, Sum *tails,
+                           T *target) {
     constexpr int AHEAD = 8;
     int64_t t = thread_index();
     if (t >= threads || *job.refused) return;
@@ -54,7 +60,8 @@ template <class T, class Sum> __global__ void add_pieces(int64_t threads, Job jo
         T x[AHEAD];
 #pragma unroll
         for (int u = 0; u < AHEAD; u++)
-            if (first + u < at.end) x[u] = source[(at.outer * job.count + job.sources[first + u]) * job.inner + at.column];
+            if (first + u < at.end)
+                x[u] = source[(at.outer * job.count + job.sources[first + u]) * job.inner + at.column];
 #pragma unroll
         for (int u = 0; u < AHEAD; u++) {
             int64_t next = first + u + 1;
@@ -73,41 +80,54 @@ template <class T, class Sum> __global__ void add_pieces(int64_t threads, Job jo
     }
 }
 
-template <class T, class Sum> __global__ void join_pieces(int64_t threads, Job job, const Sum *heads, const Sum *tails, T *target) {
+template <class T, class Sum>
+__global__ void join_pieces(int64_t threads, Job job, const Sum *heads, const Sum *tails, T *target) {
     int64_t t = thread_index();
     if (t >= threads || *job.refused) return;
     Place at(job, t);
     gb_u64 row = job.rows[at.end - 1];
-    if (at.end == job.count || job.rows[at.end] != row || (at.first > 0 && job.rows[at.first - 1] == row)) return;
+    if (at.end == job.count || job.rows[at.end] != row || (at.first > 0 && job.rows[at.first - 1] == row))
+        return;
     Sum sum = tails[t];
-    for (int64_t first = at.end; first < job.count && job.rows[first] == row; first += job.piece) sum += heads[t += job.inner];
+    for (int64_t first = at.end; first < job.count && job.rows[first] == row; first += job.piece)
+        sum += heads[t += job.inner];
     deliver(job, at, row, sum, target);
 }
 
-template <class T, class Sum> gb_status scatter(gb_device *device, const Job &job, const gb_tensor *source, const gb_tensor *target, bool add) {
-    if (!add) return launch_each(device, assign<T>, gb_numel(&source->shape), job, data_of<T>(source), data_of<T>(target));
+template <class T, class Sum>
+gb_status scatter(gb_device *device, const Job &job, const gb_tensor *source, const gb_tensor *target,
+                  bool add) {
+    if (!add)
+        return launch_each(device, assign<T>, gb_numel(&source->shape), job, data_of<T>(source),
+                           data_of<T>(target));
     int64_t threads = source->shape.size[0] * job.pieces * job.inner;
     Scratch<Sum> ends(device);
     GB_TRY(ends.allocate(2 * threads));
-    GB_TRY(launch_each(device, add_pieces<T, Sum>, threads, job, data_of<T>(source), ends.data, ends.data + threads, data_of<T>(target)));
+    GB_TRY(launch_each(device, add_pieces<T, Sum>, threads, job, data_of<T>(source), ends.data,
+                       ends.data + threads, data_of<T>(target)));
     if (job.pieces == 1) return GB_OK;
-    return launch_each(device, join_pieces<T, Sum>, threads, job, ends.data, ends.data + threads, data_of<T>(target));
+    return launch_each(device, join_pieces<T, Sum>, threads, job, ends.data, ends.data + threads,
+                       data_of<T>(target));
 }
 
 } // namespace
 
-gb_status gb_gpu_scatter(gb_device *device, const gb_tensor *indices, const gb_tensor *source, const gb_tensor *target, bool add) {
+gb_status gb_gpu_scatter(gb_device *device, const gb_tensor *indices, const gb_tensor *source,
+                         const gb_tensor *target, bool add) {
     int64_t count = source->shape.size[1], size = target->shape.size[1];
     Scratch<gb_u64> memory(device);
     GB_TRY(memory.allocate(4 * count + 1));
-    Pairs pairs = {memory.data, memory.data + count, (gb_i64 *)memory.data + 2 * count, (gb_i64 *)memory.data + 3 * count};
+    Pairs pairs = {memory.data, memory.data + count, (gb_i64 *)memory.data + 2 * count,
+                   (gb_i64 *)memory.data + 3 * count};
     int *refused = (int *)(memory.data + 4 * count);
     GB_CUDA(cudaMemsetAsync(refused, 0, sizeof *refused, gb_use_gpu(device)->stream));
-    GB_TRY(launch_each(device, resolve, count, data_of<gb_i64>(indices), size, pairs, refused, &device->mailbox->fault));
+    GB_TRY(launch_each(device, resolve, count, data_of<gb_i64>(indices), size, pairs, refused,
+                       &device->mailbox->fault));
     if (count > 1) GB_TRY(sort_pairs(device, pairs, count, gb_bits_for(size)));
 
     int64_t piece = gb_max(64, (int64_t)sqrt((double)count) / 4); /* balances the two kernels' longest loops */
-    Job job = {pairs.keys, pairs.values, refused, count, size, source->shape.size[2], piece, gb_ceil_div(count, piece)};
+    Job job = {pairs.keys, pairs.values,          refused, count,
+               size,       source->shape.size[2], piece,   gb_ceil_div(count, piece)};
     switch (target->dtype) {
     case GB_F32: return scatter<float, double>(device, job, source, target, add);
     case GB_F64: return scatter<double, double>(device, job, source, target, add);

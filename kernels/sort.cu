@@ -35,7 +35,8 @@ __global__ void rank_short_rows(Keys x, int64_t count, int n, gb_i64 *order) {
 
 __global__ void make_pairs(int64_t count, Keys x, int64_t n, int row_shift, Pairs pairs) {
     int64_t i = thread_index();
-    if (i < count) pairs.keys[i] = x[i] | (row_shift < 64 ? (gb_u64)(i / n) << row_shift : 0), pairs.values[i] = i;
+    if (i < count)
+        pairs.keys[i] = x[i] | (row_shift < 64 ? (gb_u64)(i / n) << row_shift : 0), pairs.values[i] = i;
 }
 
 __global__ void key_by_row(int64_t count, int64_t n, Pairs pairs) {
@@ -48,7 +49,8 @@ __global__ void write_order(int64_t count, int64_t n, const gb_i64 *positions, g
     if (i < count) order[i] = positions[i] % n + 1;
 }
 
-__global__ void search(int64_t count, const void *sorted, int64_t n, Keys values, bool right, gb_i64 *positions) {
+__global__ void search(int64_t count, const void *sorted, int64_t n, Keys values, bool right,
+                       gb_i64 *positions) {
     int64_t i = thread_index();
     if (i < count) positions[i] = gb_insertion_point(sorted, values.dtype, n, values[i], right);
 }
@@ -74,7 +76,9 @@ gb_status gb_gpu_argsort(gb_device *device, const gb_tensor *x, const gb_tensor 
     int bits = 8 * gb_dtype_size(x->dtype), row_bits = gb_bits_for(x->shape.size[0]);
     Keys keys = {gb_data(x), x->dtype, descending ? ~0ULL >> (64 - bits) : 0};
     gb_i64 *out = data_of<gb_i64>(order);
-    if (n <= SHORT_ROW) return launch(device, rank_short_rows, gb_ceil_div(count, SHORT_ROW / n * n), SHORT_ROW, 0, keys, count, n, out);
+    if (n <= SHORT_ROW)
+        return launch(device, rank_short_rows, gb_ceil_div(count, SHORT_ROW / n * n), SHORT_ROW, 0, keys, count,
+                      n, out);
 
     Scratch<gb_u64> memory(device);
     GB_TRY(memory.allocate(3 * count));
@@ -89,7 +93,8 @@ gb_status gb_gpu_argsort(gb_device *device, const gb_tensor *x, const gb_tensor 
     return launch_each(device, write_order, count, n, pairs.values, out);
 }
 
-gb_status gb_gpu_searchsorted(gb_device *device, const gb_tensor *sorted, const gb_tensor *values, const gb_tensor *positions, bool right) {
+gb_status gb_gpu_searchsorted(gb_device *device, const gb_tensor *sorted, const gb_tensor *values,
+                              const gb_tensor *positions, bool right) {
     return launch_each(device, search, gb_numel(&values->shape), gb_data(sorted), gb_numel(&sorted->shape),
                        Keys{gb_data(values), values->dtype, 0}, right, data_of<gb_i64>(positions));
 }

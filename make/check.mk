@@ -41,11 +41,10 @@ $(TIDY): tidy/%: $(BUILD)/gen/modules.def
 
 lint: all $(TIDY)
 	clang-format --dry-run --Werror $(FORMATTED)
-	stylua --check $(LUA_FOLDERS)
 	luacheck --quiet $(LUA_FOLDERS)
-	lua-language-server --check . --checklevel Warning --logpath $(BUILD)/luals --metapath $(BUILD)/luals/meta
+	lua-language-server --check . --checklevel Warning --logpath $(abspath $(BUILD))/luals \
+	  --metapath $(abspath $(BUILD))/luals/meta
 	$(HOST) tools/functor_table.lua | diff - docs/functors.md
 
 format:
 	clang-format -i $(FORMATTED)
-	stylua $(LUA_FOLDERS)

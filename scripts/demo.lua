@@ -31,5 +31,7 @@ end)
 
 stage("classifying", function()
   local predicted = gb.knn.new({ k = 5 }):fit(train, labels):predict(test)
-  print(("%d images by their 5 nearest of %d: accuracy %.4f"):format(#test, #train, predicted:eq(answers):mean()))
+  print(
+    ("%d images by their 5 nearest of %d: accuracy %.4f"):format(#test, #train, predicted:eq(answers):mean())
+  )
 end)

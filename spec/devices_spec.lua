@@ -56,7 +56,10 @@ if h.gpu then
     it("move with to and copy_", function()
       local x = gb.range(1, 6, { device = "cpu" }):reshape(2, 3):t()
       local moved = x:to("cuda", "float64")
-      assert.same({ h.gpu, "float64", x:totable() }, { moved:device(), moved:dtype(), moved:t():to("cpu"):t():totable() })
+      assert.same(
+        { h.gpu, "float64", x:totable() },
+        { moved:device(), moved:dtype(), moved:t():to("cpu"):t():totable() }
+      )
       h.close(x, gb.zeros(3, 2, { device = "cpu" }):copy_(moved))
     end)
   end)

@@ -2,7 +2,11 @@ local gb = require "gibbous"
 local h = require "spec.support.helpers"
 
 local function npy(descr, shape, data, fortran, version)
-  local header = ("{'descr': %s, 'fortran_order': %s, 'shape': %s, }\n"):format(descr, fortran and "True" or "False", shape)
+  local header = ("{'descr': %s, 'fortran_order': %s, 'shape': %s, }\n"):format(
+    descr,
+    fortran and "True" or "False",
+    shape
+  )
   return "\x93NUMPY" .. string.pack(version == 2 and "<BBs4" or "<BBs2", version or 1, 0, header) .. data
 end
 
@@ -19,7 +23,8 @@ local function decode_png(bytes, path)
       local a, b = x > channels and pixels[i - channels] or 0, y > 0 and pixels[i - stride] or 0
       local c = x > channels and y > 0 and pixels[i - stride - channels] or 0
       local pa, pb, pc = math.abs(b - c), math.abs(a - c), math.abs(a + b - 2 * c)
-      local predictions = { [0] = 0, a, b, (a + b) // 2, pa <= pb and pa <= pc and a or pb <= pc and b or c }
+      local predictions =
+        { [0] = 0, a, b, (a + b) // 2, pa <= pb and pa <= pc and a or pb <= pc and b or c }
       pixels[i] = (raw:byte(i + y + 1) + predictions[raw:byte(y * (stride + 1) + 1)]) % 256
     end
   end
@@ -39,7 +44,10 @@ h.each_device("files", function(device)
         local x = gb.randint(0, 1, shape, { dtype = dtype }):t()
         gb.save(path "x.npy", x)
         local y = gb.load(path "x.npy")
-        assert.same({ x:shape(), dtype, device, x:totable() }, { y:shape(), y:dtype(), y:device(), y:totable() })
+        assert.same(
+          { x:shape(), dtype, device, x:totable() },
+          { y:shape(), y:dtype(), y:device(), y:totable() }
+        )
       end
     end
   end)
@@ -47,15 +55,25 @@ h.each_device("files", function(device)
   it("in .npy are written as NumPy writes them", function()
     gb.save(path "x.NPY", gb.tensor { 1.5, -2 })
     local header = "{'descr': '<f4', 'fortran_order': False, 'shape': (2,), }"
-    assert.equal("\x93NUMPY\1\0v\0" .. header .. (" "):rep(117 - #header) .. "\n" .. string.pack("<ff", 1.5, -2), h.read(path "x.NPY"))
+    assert.equal(
+      "\x93NUMPY\1\0v\0" .. header .. (" "):rep(117 - #header) .. "\n" .. string.pack("<ff", 1.5, -2),
+      h.read(path "x.NPY")
+    )
   end)
 
   it("in .npy are read in every layout and numeric type", function()
-    assert.same({ { 10, 30, 50 }, { 20, 40, 60 } }, load("f.npy", npy("'<i4'", "(2, 3)", string.pack("<iiiiii", 10, 20, 30, 40, 50, 60), true)):totable())
+    assert.same(
+      { { 10, 30, 50 }, { 20, 40, 60 } },
+      load("f.npy", npy("'<i4'", "(2, 3)", string.pack("<iiiiii", 10, 20, 30, 40, 50, 60), true)):totable()
+    )
     local rows = {
       { "float64", { 1.5, -2 }, npy("'>f8'", "(2,)", string.pack(">dd", 1.5, -2)) },
       { "float32", 42, npy("'<f4'", "()", string.pack("<f", 42), false, 2) },
-      { "float32", { 1, -0.5, 2 ^ -24, math.huge }, npy("'<f2'", "(4L,)", string.pack("<HHHH", 0x3C00, 0xB800, 1, 0x7C00)) },
+      {
+        "float32",
+        { 1, -0.5, 2 ^ -24, math.huge },
+        npy("'<f2'", "(4L,)", string.pack("<HHHH", 0x3C00, 0xB800, 1, 0x7C00)),
+      },
       { "int32", { -128, 5 }, npy("'|i1'", "(2,)", "\128\5") },
       { "int32", { -300, 7 }, npy("'>i2'", "(2,)", string.pack(">hh", -300, 7)) },
       { "int32", { 65535 }, npy("'<u2'", "(1,)", "\255\255") },
@@ -75,7 +93,12 @@ h.each_device("files", function(device)
     local bytes = string.pack(">BBBBI4I4", 0, 0, 8, 2, 2, 3) .. "\1\2\3\4\5\255"
     h.write(path "b-idx2-ubyte", bytes)
     h.shell("gzip -kf " .. path "b-idx2-ubyte")
-    for _, x in ipairs { gb.load(path "b-idx2-ubyte"), gb.load(path "b-idx2-ubyte.gz"), load("b.idx2-ubyte", bytes), load("unpacked-ubyte.gz", bytes) } do
+    for _, x in ipairs {
+      gb.load(path "b-idx2-ubyte"),
+      gb.load(path "b-idx2-ubyte.gz"),
+      load("b.idx2-ubyte", bytes),
+      load("unpacked-ubyte.gz", bytes),
+    } do
       assert.same({ "uint8", { { 1, 2, 3 }, { 4, 5, 255 } } }, { x:dtype(), x:totable() })
     end
     h.close({ 0.5, -3 }, load("f.idx", string.pack(">BBBBI4ff", 0, 0, 13, 1, 2, 0.5, -3)))
@@ -112,7 +135,10 @@ h.each_device("files", function(device)
     assert.same({ { 2, 3, 1 }, { 0, 128, 255, 0, 255, 0 } }, { decode_png(h.read(path "grey.png"), path "z") })
     local colour = gb.randint(0, 255, { 3, 9, 14 }, { dtype = "uint8" })
     gb.save(path "colour.png", colour)
-    assert.same({ { 9, 14, 3 }, h.flat(colour:permute(2, 3, 1)) }, { decode_png(h.read(path "colour.png"), path "z") })
+    assert.same(
+      { { 9, 14, 3 }, h.flat(colour:permute(2, 3, 1)) },
+      { decode_png(h.read(path "colour.png"), path "z") }
+    )
   end)
 
   it("are left whole when saving fails", function()

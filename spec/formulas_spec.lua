@@ -45,7 +45,11 @@ h.each_device("the functor", function()
     local formula = formulas[functor.name]
     if formula then
       it(functor.name .. " follows its formula in each type", function()
-        for _, dtype in ipairs(functor.rule == "float" and { "float32", "float64" } or { "float32", "float64", "int32", "int64" }) do
+        for _, dtype in
+          ipairs(
+            functor.rule == "float" and { "float32", "float64" } or { "float32", "float64", "int32", "int64" }
+          )
+        do
           try(functor.name, formula, dtype)
         end
       end)

@@ -11,7 +11,10 @@ h.each_device("functors", function()
       { { 0, math.log(2), 200 }, t({ -200, 0, 200 }):softplus() },
       { { 1e-20 }, t({ 1e-20 }):log1p() },
       { { 1e-20 }, t({ 1e-20 }):softplus_grad() },
-      { { INF, -INF, 1000 + math.log(2), 3, NAN }, t({ INF, -INF, 1000, -INF, NAN }):logaddexp(t { INF, -INF, 1000, 3, 1 }) },
+      {
+        { INF, -INF, 1000 + math.log(2), 3, NAN },
+        t({ INF, -INF, 1000, -INF, NAN }):logaddexp(t { INF, -INF, 1000, 3, 1 }),
+      },
       { { 5e30 }, t({ 3e30 }):hypot(4e30) },
       { { 3e30 }, t({ -3e30 }):smooth_abs(1) },
       { { 0, 1 }, t({ 0, 3e30 }):smooth_abs_grad(0) },
@@ -62,7 +65,10 @@ h.each_device("functors", function()
     local x, m = gb.tensor { 1, 2, 4 }, gb.tensor { true, true, false }
     h.close({ 3, 4, 6, 1, 0, -2, 2, 4, 8, 2, 1, 0.5, -1, -2, -4 }, { x + 2, 2 - x, x * 2, 2 / x, -x })
     h.close({ 0, 0, 1, 1, 2, 1, 1, 4, 16, 2, 4, 16 }, { x // 3, x % 3, x ^ 2, 2 ^ x }, 1e-6)
-    h.close({ false, true, false, true, true, true, false, false, true, true, false, true }, { m & x:gt(1), m | x:gt(1), ~m, m ~ x:gt(1) })
+    h.close(
+      { false, true, false, true, true, true, false, false, true, true, false, true },
+      { m & x:gt(1), m | x:gt(1), ~m, m ~ x:gt(1) }
+    )
     h.fails("must be a bool mask", function()
       return x & m
     end)
@@ -91,7 +97,10 @@ h.each_device("functors", function()
       assert.equal(row[1], row[2]:dtype(), "row " .. i)
     end
     h.close({ 2, -1 }, { of("bool", 1) + of("bool", 1), -of("bool", 1) })
-    h.close({ false, true, true }, { of("uint8", 1):eq(257), of("uint8", 1):gt(-1), of("int32", 1):lt(1 << 40) })
+    h.close(
+      { false, true, true },
+      { of("uint8", 1):eq(257), of("uint8", 1):gt(-1), of("int32", 1):lt(1 << 40) }
+    )
     h.close({ 44 }, of("uint8", 1):fill_(200) + 100)
     h.close({ 16777217 }, gb.tensor({ 33554434 }, I64):div_(2))
     h.fails("must fit in uint8, got 300", gb.fill_, of("uint8", 1), 300)
@@ -182,11 +191,22 @@ h.each_device("functors", function()
           return array.get(a, index) - array.get(b, index)
         end)
         h.close(expected.values, result, 0, 0, ("shapes %d, layout %d"):format(i, j))
-        h.close(expected.values, layout(gb.zeros_like(result)):add_(result), 0, 0, ("in place, shapes %d, layout %d"):format(i, j))
+        h.close(
+          expected.values,
+          layout(gb.zeros_like(result)):add_(result),
+          0,
+          0,
+          ("in place, shapes %d, layout %d"):format(i, j)
+        )
       end
     end
     assert.same({ 0, 3 }, (gb.zeros(0, 1) + gb.zeros(3)):shape())
-    h.fails("gb.add: shapes must broadcast (equal or 1 on each axis from the last), got 2x3 and 2", gb.add, gb.ones(2, 3), gb.ones(2))
+    h.fails(
+      "gb.add: shapes must broadcast (equal or 1 on each axis from the last), got 2x3 and 2",
+      gb.add,
+      gb.ones(2, 3),
+      gb.ones(2)
+    )
   end)
 
   it("give an element the same bits wherever it lies", function()
@@ -224,10 +244,19 @@ h.each_device("functors", function()
 
   it("apply along an axis", function()
     local a, column, row = gb.tensor { { 1, 2, 3 }, { 4, 5, 6 } }, gb.tensor { 1, 2 }, gb.tensor { 1, 2, 4 }
-    h.close({ 2, 3, 4, 6, 7, 8, 1, 2, 3, 8, 10, 12, 1, 2, 3, 2, 2.5, 3 }, { a:add_col(column), a:mul_col(column), a:div_col(column) })
-    h.close({ 2, 4, 7, 5, 7, 10, 1, 4, 12, 4, 10, 24, 1, 1, 0.75, 4, 2.5, 1.5 }, { a:add_row(row), a:mul_row(row), a:div_row(row) })
+    h.close(
+      { 2, 3, 4, 6, 7, 8, 1, 2, 3, 8, 10, 12, 1, 2, 3, 2, 2.5, 3 },
+      { a:add_col(column), a:mul_col(column), a:div_col(column) }
+    )
+    h.close(
+      { 2, 4, 7, 5, 7, 10, 1, 4, 12, 4, 10, 24, 1, 1, 0.75, 4, 2.5, 1.5 },
+      { a:add_row(row), a:mul_row(row), a:div_row(row) }
+    )
     h.close({ 1, 2, 4, 1, 2, 4 }, a:apply_along("second", row, 2))
-    h.close({ 32, 52, 72, 94, 114, 134 }, a:apply_along(gb.axpy, column, 1, 10, { out = gb.full({ 2, 3 }, 10), alpha = 2, beta = 1 }))
+    h.close(
+      { 32, 52, 72, 94, 114, 134 },
+      a:apply_along(gb.axpy, column, 1, 10, { out = gb.full({ 2, 3 }, 10), alpha = 2, beta = 1 })
+    )
     a:add_col_(column)
     h.close({ 2, 3, 4, 6, 7, 8 }, a)
     h.fails("v must have 3 entries", gb.add_row, a, column)

@@ -5,11 +5,17 @@ describe("the executable #process", function()
 
   it("runs a script with its arguments, as lua does", function()
     h.write(path "a.lua", "#!/usr/bin/env gibbous\nprint(arg[0]:match 'a.lua$', arg[-1], #arg, gb, ...)")
-    assert.same({ "a.lua\t-W\t2\tnil\t-e\ttwo words\n", 0 }, { h.gibbous("-W " .. path "a.lua" .. " -e 'two words'") })
+    assert.same(
+      { "a.lua\t-W\t2\tnil\t-e\ttwo words\n", 0 },
+      { h.gibbous("-W " .. path "a.lua" .. " -e 'two words'") }
+    )
   end)
 
   it("runs code with gb loaded, in order, and standard input", function()
-    assert.same({ "6.0\n", 0 }, { h.gibbous "--device cpu -e 'x = gb.ones(3)' -l m=math -e 'print(m.abs(x:sum() * -2))'" })
+    assert.same(
+      { "6.0\n", 0 },
+      { h.gibbous "--device cpu -e 'x = gb.ones(3)' -l m=math -e 'print(m.abs(x:sum() * -2))'" }
+    )
     h.write(path "b.lua", "print(...)")
     assert.same({ "1\t2\n", 0 }, { h.gibbous("- 1 2 <" .. path "b.lua") })
     assert.same({ "\n", 0 }, { h.gibbous("<" .. path "b.lua") })
@@ -17,11 +23,23 @@ describe("the executable #process", function()
 
   it("exits with the script's status, or 1 after an error", function()
     assert.same({ "", 7 }, { h.gibbous "-e 'os.exit(7)'" })
-    h.write(path "c.lua", "local gb = require 'gibbous'\nlocal x = gb.ones(2, { device = 'cpu' })\nreturn x:logsumexp(3)")
+    h.write(
+      path "c.lua",
+      "local gb = require 'gibbous'\nlocal x = gb.ones(2, { device = 'cpu' })\nreturn x:logsumexp(3)"
+    )
     local output, status = h.gibbous(path "c.lua")
     assert.equal(1, status)
-    assert.equal("gibbous: " .. path "c.lua" .. ":3: gb.logsumexp: axis must be in 1..1, or -1..-1 from the end, got 3", output:match "[^\n]*")
-    for _, arguments in ipairs { path "missing.lua", "--nonsense", "-e", "-e 'error {}'", "-e 'x = gb.ones(2)[gb.ones(1) * 3]'" } do
+    assert.equal(
+      "gibbous: " .. path "c.lua" .. ":3: gb.logsumexp: axis must be in 1..1, or -1..-1 from the end, got 3",
+      output:match "[^\n]*"
+    )
+    for _, arguments in ipairs {
+      path "missing.lua",
+      "--nonsense",
+      "-e",
+      "-e 'error {}'",
+      "-e 'x = gb.ones(2)[gb.ones(1) * 3]'",
+    } do
       assert.equal(1, select(2, h.gibbous(arguments)), arguments)
     end
   end)
@@ -43,7 +61,10 @@ describe("the executable #process", function()
   it("takes the device from --device, then GIBBOUS_DEVICE", function()
     local host = h.build .. "/bin/gibbous"
     assert.same({ "cpu\n", 0 }, { h.shell("GIBBOUS_DEVICE=cpu " .. host .. " -e 'print(gb.device())'") })
-    assert.same({ "cpu\n", 0 }, { h.shell("GIBBOUS_DEVICE=cuda:99 " .. host .. " --device=cpu -e 'print(gb.device())'") })
+    assert.same(
+      { "cpu\n", 0 },
+      { h.shell("GIBBOUS_DEVICE=cuda:99 " .. host .. " --device=cpu -e 'print(gb.device())'") }
+    )
     local output, status = h.shell("CUDA_VISIBLE_DEVICES= " .. host .. " --device cuda -e 'print(1)'")
     assert.equal(1, status)
     assert.truthy(output:find '^gibbous: cannot use device "cuda": %a')
@@ -54,8 +75,12 @@ end)
 
 describe("stock Lua #process", function()
   it("can require the module", function()
-    local code = "local gb = require 'gibbous' collectgarbage 'incremental' print(gb.ones(500, 500):softmax():sum() // 1)"
-    assert.same({ "500.0\n", 0 }, { h.shell(("LUA_CPATH_5_4='%s/lib/?.so' lua5.4 -e %s"):format(h.build, h.quote(code))) })
+    local code =
+      "local gb = require 'gibbous' collectgarbage 'incremental' print(gb.ones(500, 500):softmax():sum() // 1)"
+    assert.same(
+      { "500.0\n", 0 },
+      { h.shell(("LUA_CPATH_5_4='%s/lib/?.so' lua5.4 -e %s"):format(h.build, h.quote(code))) }
+    )
   end)
 end)
 
@@ -64,7 +89,15 @@ h.each_device("the demo #process", function(device)
 
   it("gives the figures that NumPy gives in float64", function()
     local script = h.shell("pwd"):gsub("\n", "/scripts/demo.lua")
-    local output, status = h.shell(("cd %s && %s/bin/gibbous --device %s %s %s"):format(path "", h.build, device, h.quote(script), h.quote(h.fashion)))
+    local output, status = h.shell(
+      ("cd %s && %s/bin/gibbous --device %s %s %s"):format(
+        path "",
+        h.build,
+        device,
+        h.quote(script),
+        h.quote(h.fashion)
+      )
+    )
     assert.equal(0, status, output)
     for _, text in ipairs { "device: " .. device, "406 and 407: r = 0.778528", "accuracy 0.8554" } do
       assert.truthy(output:find(text, 1, true), text)

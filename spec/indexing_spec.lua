@@ -34,7 +34,10 @@ h.each_device("indexing", function()
         assert.same({ text:sub(first, last):byte(1, -1) }, x[{ { first, last } }]:totable())
       end
     end
-    h.close({ 1, 3, 5, 5, 4, 3, 2, 1, 2 }, { x[{ { 1, 9, 2 } }], x[{ { 9, -9, -1 } }], x[{ { 2, 5, math.maxinteger } }] })
+    h.close(
+      { 1, 3, 5, 5, 4, 3, 2, 1, 2 },
+      { x[{ { 1, 9, 2 } }], x[{ { 9, -9, -1 } }], x[{ { 2, 5, math.maxinteger } }] }
+    )
   end)
 
   it("selects with masks and index tensors, and copies", function()
@@ -43,7 +46,10 @@ h.each_device("indexing", function()
     assert.same({ { 9, 10, 11, 12 } }, x[gb.tensor { false, false, true }]:totable())
     assert.same({ { 4, 1 }, { 8, 5 }, { 12, 9 } }, x[{ {}, indices { -1, 1 } }]:totable())
     assert.same({ 2, 12 }, x[{ indices { 1, 3 }, indices { 2, -1 } }]:totable())
-    assert.same({ { 1, 2 }, { 9, 10 } }, x[{ indices { { 1 }, { 3 } }, gb.tensor { true, true, false, false } }]:totable())
+    assert.same(
+      { { 1, 2 }, { 9, 10 } },
+      x[{ indices { { 1 }, { 3 } }, gb.tensor { true, true, false, false } }]:totable()
+    )
     assert.same({ 6 }, x[{ 2, gb.tensor { 2 } }]:totable())
     assert.same({ { 1, 2, 4 }, { 0 } }, { x[indices { { 1, 2 } }]:shape(), x[x:lt(0)]:shape() })
     x[indices { 1 }]:fill_(0)
@@ -52,7 +58,10 @@ h.each_device("indexing", function()
 
   it("places the selected axes as NumPy does", function()
     local x, i = counting(2, 3, 4), indices { 1, 2, 1, 2, 1 }
-    assert.same({ { 2, 5 }, { 5, 3 }, { 5, 3 }, { 5, 4 } }, { x[{ {}, i, i }]:shape(), x[{ i, {}, i }]:shape(), x[{ 1, {}, i }]:shape(), x[{ 1, i }]:shape() })
+    assert.same(
+      { { 2, 5 }, { 5, 3 }, { 5, 3 }, { 5, 4 } },
+      { x[{ {}, i, i }]:shape(), x[{ i, {}, i }]:shape(), x[{ 1, {}, i }]:shape(), x[{ 1, i }]:shape() }
+    )
     h.close({ 14, 18, 22 }, x[{ i, {}, i }][2])
   end)
 
@@ -72,7 +81,12 @@ h.each_device("indexing", function()
 
   it("refuses bad keys, and loses nothing", function()
     local x = counting(2, 3)
-    h.fails("gb.index (x[key]): an index on axis 2 must be in 1..3, or negative to count from the end, got 4", get, x, { 1, 4 })
+    h.fails(
+      "gb.index (x[key]): an index on axis 2 must be in 1..3, or negative to count from the end, got 4",
+      get,
+      x,
+      { 1, 4 }
+    )
     h.fails("got 0", get, x, 0)
     h.fails("whole number, got 1.5", get, x, 1.5)
     h.fails("too many indices", get, x, { 1, 1, 1 })
@@ -107,7 +121,10 @@ h.each_device("selecting", function()
     local x = counting(2, 3)
     h.close({ 3, 1, 6, 4 }, x:index_select({ 3, 1 }, 2))
     h.close({ 4, 5, 6 }, x:index_select(indices { 2 }))
-    h.close({ 3, 1, 5, 5, 4, 2 }, { x:gather(indices { { 3, 1 }, { 2, 2 } }, 2), x:gather(indices { { 2, 1 } }, 1) })
+    h.close(
+      { 3, 1, 5, 5, 4, 2 },
+      { x:gather(indices { { 3, 1 }, { 2, 2 } }, 2), x:gather(indices { { 2, 1 } }, 1) }
+    )
     h.close({ 1, 2, 0, 0, 0, 0 }, gb.where(x:lt(3), x, 0))
     h.fails("mask must be a bool tensor", gb.where, x, 1, 0)
     h.fails("indices must fit", gb.gather, x, indices { { 1 }, { 1 }, { 1 } }, 2)
@@ -122,11 +139,12 @@ h.each_device("selecting", function()
   it("adds by index, however the indices repeat #kernels", function()
     for _, case in ipairs { { 1, 4, 1 }, { 50, 40, 3 }, { 3000, 7, 5 }, { 700, 1, 130 }, { 6000, 5000, 1 } } do
       local count, size, width = table.unpack(case)
-      local rows, expected = h.matrix(count, width, function()
-        return math.random(-9, 9)
-      end), h.matrix(size, width, function()
-        return 1
-      end)
+      local rows, expected =
+        h.matrix(count, width, function()
+          return math.random(-9, 9)
+        end), h.matrix(size, width, function()
+          return 1
+        end)
       local targets = h.list(count, function(i)
         local target = math.random(2) == 1 and 1 or math.random(size)
         for j = 1, width do

@@ -94,9 +94,14 @@ h.each_device("exact neighbours", function()
   end
 
   it("are found for queries far outside the points, among ordinary ones #kernels", function()
-    check(cloud(5000, 6), cloud(9, 6, function(i)
-      return h.gaussian() * (i % 2 == 0 and 10.0 ^ i or 1)
-    end), 3, "float32")
+    check(
+      cloud(5000, 6),
+      cloud(9, 6, function(i)
+        return h.gaussian() * (i % 2 == 0 and 10.0 ^ i or 1)
+      end),
+      3,
+      "float32"
+    )
   end)
 
   it("are found among more equal points than a list of groups holds #kernels", function()
@@ -128,7 +133,10 @@ h.each_device("exact neighbours", function()
   end)
 
   it("are told apart far from zero, and tie to the lower row", function()
-    h.close({ 1, 2, 3, 3, 2, 1 }, { gb.knn.search(gb.tensor { { 100000 }, { 100001 }, { 100004 } }, gb.tensor { { 100003 } }, 3) })
+    h.close(
+      { 1, 2, 3, 3, 2, 1 },
+      { gb.knn.search(gb.tensor { { 100000 }, { 100001 }, { 100004 } }, gb.tensor { { 100003 } }, 3) }
+    )
     local model = gb.knn.new():fit(gb.tensor { { 1, 0 }, { 0, 1 }, { -1, 0 }, { 0, -1 } })
     for k = 1, 4 do
       h.close(h.list(k, math.tointeger), select(2, model:kneighbors(gb.zeros(1, 2), k)))
@@ -148,15 +156,25 @@ h.each_device("a kNN model", function()
     assert.same({ "int32", { 7, 0, 0 } }, { predicted:dtype(), predicted:totable() })
     h.close({ -3 }, gb.knn.new({ k = 2 }):fit(X, labels):predict(line(0)))
     h.close({ -3, 7 }, gb.knn.new({ k = 1 }):fit(X, labels):predict()[{ { 1, 2 } }])
-    h.close({ -3, -3, 7 }, gb.knn.new({ k = 3, weights = "distance" }):fit(X, labels):predict(line(1, 1.1, 1.6)))
+    h.close(
+      { -3, -3, 7 },
+      gb.knn.new({ k = 3, weights = "distance" }):fit(X, labels):predict(line(1, 1.1, 1.6))
+    )
     assert.same({ 0 }, gb.knn.new({ k = 3 }):fit(X, labels):predict(gb.zeros(0, 1)):shape())
   end)
 
   it("averages for regression", function()
     local X, y = line(0, 1, 4), gb.tensor { 10, 20, 50 }
     h.close({ 15 }, gb.knn.new({ k = 2, task = "regress" }):fit(X, y):predict(line(0.25)))
-    h.close({ 12.5, 50 }, gb.knn.new({ k = 2, task = "regress", weights = "distance" }):fit(X, y):predict(line(0.25, 4)), 1e-7)
-    h.close({ 15, -15 }, gb.knn.new({ k = 2, task = "regress" }):fit(X, gb.stack({ y, -y }, 2)):predict(line(0)))
+    h.close(
+      { 12.5, 50 },
+      gb.knn.new({ k = 2, task = "regress", weights = "distance" }):fit(X, y):predict(line(0.25, 4)),
+      1e-7
+    )
+    h.close(
+      { 15, -15 },
+      gb.knn.new({ k = 2, task = "regress" }):fit(X, gb.stack({ y, -y }, 2)):predict(line(0))
+    )
   end)
 
   it("keeps its own copy, in a type that holds the points", function()
@@ -171,11 +189,27 @@ h.each_device("a kNN model", function()
     local model = gb.knn.new { k = 4 }
     h.fails("call fit first", model.kneighbors, model, line(0))
     model:fit(line(1, 2))
-    h.fails("gb.knn:kneighbors: k must be in 1..2 (the number of points), got 4", model.kneighbors, model, line(0))
+    h.fails(
+      "gb.knn:kneighbors: k must be in 1..2 (the number of points), got 4",
+      model.kneighbors,
+      model,
+      line(0)
+    )
     h.fails("k must be in 1..1 (the number of other points), got 2", model.kneighbors, model, nil, 2)
     h.fails("k = 4 neighbours, got 0 points", model.fit, model, gb.zeros(0, 1))
-    h.fails("gb.knn:fit: X must hold finite numbers, got NaN in row 2", model.fit, model, gb.tensor { { 1, 2 }, { h.NAN, 3 } })
-    h.fails("Q must hold finite numbers, got an infinity in row 3", model.kneighbors, model, line(0, 0, h.INF), 1)
+    h.fails(
+      "gb.knn:fit: X must hold finite numbers, got NaN in row 2",
+      model.fit,
+      model,
+      gb.tensor { { 1, 2 }, { h.NAN, 3 } }
+    )
+    h.fails(
+      "Q must hold finite numbers, got an infinity in row 3",
+      model.kneighbors,
+      model,
+      line(0, 0, h.INF),
+      1
+    )
     h.fails("Q must have the 1 columns", model.kneighbors, model, gb.ones(1, 2), 1)
     h.fails("one entry for each of the 2 points", model.fit, model, line(5, 6), gb.ones(3))
     h.fails("no labels", model.predict, model, line(0))

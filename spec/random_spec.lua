@@ -6,7 +6,8 @@ local function philox(counter, key)
   local a, b, c, d, k0, k1 = counter[1], counter[2], counter[3], counter[4], key[1], key[2]
   for _ = 1, 10 do
     local p, q = 0xD2511F53 * a, 0xCD9E8D57 * c
-    a, b, c, d = q >> 32 ~ b ~ k0, q & 0xFFFFFFFF, p >> 32 ~ d ~ k1, p & 0xFFFFFFFF
+    a, b, c, d =
+      q >> 32 ~ b ~ k0, q & 0xFFFFFFFF, p >> 32 ~ d ~ k1, p & 0xFFFFFFFF
     k0, k1 = k0 + 0x9E3779B9 & 0xFFFFFFFF, k1 + 0xBB67AE85 & 0xFFFFFFFF
   end
   return { a, b, c, d }
@@ -14,12 +15,18 @@ end
 
 -- The word for a flat position from 0.
 local function word(seed, call, position)
-  return philox({ position // 4, 0, call & 0xFFFFFFFF, call >> 32 }, { seed & 0xFFFFFFFF, seed >> 32 })[position % 4 + 1]
+  return philox(
+    { position // 4, 0, call & 0xFFFFFFFF, call >> 32 },
+    { seed & 0xFFFFFFFF, seed >> 32 }
+  )[position % 4 + 1]
 end
 
 describe("the generator", function()
   it("has a reference that gives Random123's known answer", function()
-    assert.same({ 0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1 }, philox({ 0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344 }, { 0xa4093822, 0x299f31d0 }))
+    assert.same(
+      { 0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1 },
+      philox({ 0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344 }, { 0xa4093822, 0x299f31d0 })
+    )
   end)
 
   it("keeps the extreme words in range", function()
@@ -37,25 +44,42 @@ h.each_device("random numbers", function()
 
   it("are Philox words by seed, call and position, in bulk or not #kernels", function()
     gb.manual_seed(SEED)
-    local draws = { gb.rand(4099), gb.empty(4100)[{ { 2, -1 } }]:uniform_(), gb.empty(7, 9):t():uniform_(), gb.empty(5, 3):uniform_(0, 2) / 2, gb.rand {} }
+    local draws = {
+      gb.rand(4099),
+      gb.empty(4100)[{ { 2, -1 } }]:uniform_(),
+      gb.empty(7, 9):t():uniform_(),
+      gb.empty(5, 3):uniform_(0, 2) / 2,
+      gb.rand {},
+    }
     for call, x in ipairs(draws) do
-      h.close(h.list(x:numel(), function(i)
-        return (word(SEED, call - 1, i - 1) >> 8) * 2 ^ -24
-      end), x)
+      h.close(
+        h.list(x:numel(), function(i)
+          return (word(SEED, call - 1, i - 1) >> 8) * 2 ^ -24
+        end),
+        x
+      )
     end
-    h.close(h.list(9, function(i)
-      return ((word(SEED, 5, i - 1) << 32 | word(SEED, 5 | 1 << 63, i - 1)) >> 11) * 2 ^ -53
-    end), gb.rand(9, h.F64))
+    h.close(
+      h.list(9, function(i)
+        return ((word(SEED, 5, i - 1) << 32 | word(SEED, 5 | 1 << 63, i - 1)) >> 11)
+          * 2 ^ -53
+      end),
+      gb.rand(9, h.F64)
+    )
   end)
 
   it("are normal by Box and Muller's transform, with the same bits in bulk or not #kernels", function()
     gb.manual_seed(SEED)
     local bulk = gb.randn(1001)
-    h.close(h.list(1001, function(i)
-      local pair = (i - 1) & ~1
-      local radius = math.sqrt(-2 * math.log(h.to_float32(h.to_float32(word(SEED, 0, pair)) + 0.5) * 2 ^ -32))
-      return radius * (i % 2 == 1 and math.cos or math.sin)(word(SEED, 0, pair + 1) * 2 ^ -31 * math.pi)
-    end), bulk, 2e-6) -- a float32 angle
+    h.close(
+      h.list(1001, function(i)
+        local pair = (i - 1) & ~1
+        local radius = math.sqrt(-2 * math.log(h.to_float32(h.to_float32(word(SEED, 0, pair)) + 0.5) * 2 ^ -32))
+        return radius * (i % 2 == 1 and math.cos or math.sin)(word(SEED, 0, pair + 1) * 2 ^ -31 * math.pi)
+      end),
+      bulk,
+      2e-6
+    ) -- a float32 angle
     gb.manual_seed(SEED)
     assert.is_true(gb.equal(bulk, gb.zeros(1001):add_normal_()))
     gb.manual_seed(SEED)
@@ -128,7 +152,13 @@ if h.gpu then
       local function draw(device)
         gb.manual_seed(3)
         local at = { device = device }
-        return { gb.randint(-5, 1 << 40, 999, at), gb.randperm(999, at), gb.poisson(4, 999, at), gb.poisson(400, 999, at), gb.rand(999, at) },
+        return {
+          gb.randint(-5, 1 << 40, 999, at),
+          gb.randperm(999, at),
+          gb.poisson(4, 999, at),
+          gb.poisson(400, 999, at),
+          gb.rand(999, at),
+        },
           gb.randn(999, { device = device, dtype = "float64" })
       end
       local exact, normal = draw "cpu"

@@ -4,7 +4,8 @@ local h = require "spec.support.helpers"
 local statistics = require "spec.support.statistics"
 local NAN, INF, F64 = h.NAN, h.INF, h.F64
 
-local NAMES = "sum sum_squares norm1 norm2 sum_exp logsumexp prod mean min max argmin argmax any all var std median"
+local NAMES =
+  "sum sum_squares norm1 norm2 sum_exp logsumexp prod mean min max argmin argmax any all var std median"
 
 h.each_device("reductions", function()
   for name in NAMES:gmatch "%S+" do
@@ -23,10 +24,24 @@ h.each_device("reductions", function()
 
   it("return Lua values for the whole tensor, and tensors otherwise", function()
     local x, mask = gb.tensor({ 1, 2 }, { dtype = "uint8" }), gb.tensor { true, false }
-    assert.same({ "integer", "integer", "float", "integer" }, { math.type(x:sum()), math.type(x:max()), math.type(x:mean()), math.type(mask:sum()) })
+    assert.same(
+      { "integer", "integer", "float", "integer" },
+      { math.type(x:sum()), math.type(x:max()), math.type(x:mean()), math.type(mask:sum()) }
+    )
     assert.same({ true, false, false }, { mask:max(), mask:all(), x:has_nan() })
-    assert.same({ {}, { 1 }, {}, { 1 } }, { x:sum(1):shape(), x:sum({ keepdims = true }):shape(), x:median(1):shape(), x:norm1({ keepdims = true }):shape() })
-    assert.same({ "int64", "uint8", "float32", "int64", "bool" }, { x:sum(1):dtype(), x:min(1):dtype(), x:std(1):dtype(), x:argmin(1):dtype(), x:any(1):dtype() })
+    assert.same(
+      { {}, { 1 }, {}, { 1 } },
+      {
+        x:sum(1):shape(),
+        x:sum({ keepdims = true }):shape(),
+        x:median(1):shape(),
+        x:norm1({ keepdims = true }):shape(),
+      }
+    )
+    assert.same(
+      { "int64", "uint8", "float32", "int64", "bool" },
+      { x:sum(1):dtype(), x:min(1):dtype(), x:std(1):dtype(), x:argmin(1):dtype(), x:any(1):dtype() }
+    )
     assert.equal((1 << 62) + 1, gb.tensor({ 1 << 62, 1 }, h.I64):sum())
     assert.equal(5, gb.tensor(5):max())
   end)
@@ -36,7 +51,11 @@ h.each_device("reductions", function()
     h.close({ 18, 6 }, x:sum(1, { out = gb.tensor { 20, 20 }, alpha = 2, beta = 0.5 }))
     h.close({ 4, -2 }, x:mean(1, { out = gb.full(2, NAN), alpha = 2 }))
     h.close({ 7, 15 }, x:norm1(2, { out = gb.ones(2), alpha = 2, beta = 1 }))
-    h.close({ 1 + 2 * statistics.sum_exp { 1, 2, 3, -4 } }, x:sum_exp { out = gb.ones {}, alpha = 2, beta = 1 }, 1e-6)
+    h.close(
+      { 1 + 2 * statistics.sum_exp { 1, 2, 3, -4 } },
+      x:sum_exp { out = gb.ones {}, alpha = 2, beta = 1 },
+      1e-6
+    )
     h.close(1, x:to("int32"):sum { alpha = 0.5 })
     h.close({ 4, -2, 3, -4 }, { x:sum(1, { out = x[1] }), x[2] })
     h.fails("out must have shape 2, got 3", gb.sum, x, 1, { out = gb.ones(3) })
@@ -46,9 +65,23 @@ h.each_device("reductions", function()
 
   it("accumulate float32 in float64", function()
     h.close(1e6 * h.to_float32(0.1), gb.full(1e6, 0.1):sum(), 1e-12)
-    h.close({ 1, 1 }, { gb.tensor({ 10000, 10001, 10002 }):var { ddof = 1 }, gb.tensor({ { 10000, 10001, 10002 } }):var(2, { ddof = 1 }) })
-    h.close({ 3e19, 3e19 }, { gb.tensor({ -3e19, 0, 3e19 }):std { ddof = 1 }, gb.tensor({ -3e19, 0, 3e19 }):std(1, { ddof = 1 }) }, 1e-7)
-    h.close({ 5e30, 5e30 }, { gb.tensor({ 3e30, 4e30 }):norm2(), gb.tensor({ 3e30, 0 }):dist(gb.tensor { 0, 4e30 }) }, 1e-7)
+    h.close(
+      { 1, 1 },
+      {
+        gb.tensor({ 10000, 10001, 10002 }):var { ddof = 1 },
+        gb.tensor({ { 10000, 10001, 10002 } }):var(2, { ddof = 1 }),
+      }
+    )
+    h.close(
+      { 3e19, 3e19 },
+      { gb.tensor({ -3e19, 0, 3e19 }):std { ddof = 1 }, gb.tensor({ -3e19, 0, 3e19 }):std(1, { ddof = 1 }) },
+      1e-7
+    )
+    h.close(
+      { 5e30, 5e30 },
+      { gb.tensor({ 3e30, 4e30 }):norm2(), gb.tensor({ 3e30, 0 }):dist(gb.tensor { 0, 4e30 }) },
+      1e-7
+    )
     h.close(255, gb.zeros(1, { dtype = "uint8" }):dist(gb.full(1, 255, { dtype = "uint8" })))
   end)
 
@@ -62,7 +95,10 @@ h.each_device("reductions", function()
 
   it("propagate NaN, and give ties and NaN their first index", function()
     local x = gb.tensor { 2, NAN, 7, NAN }
-    h.close({ NAN, NAN, 2, 2, NAN, NAN, NAN }, { x:min(), x:max(), x:argmin(), x:argmax(), x:sum(), x:median(), x:logsumexp() })
+    h.close(
+      { NAN, NAN, 2, 2, NAN, NAN, NAN },
+      { x:min(), x:max(), x:argmin(), x:argmax(), x:sum(), x:median(), x:logsumexp() }
+    )
     h.close({ NAN, 2 }, { x:max(1), x:argmin(1) })
     local long = gb.zeros(200000)
     h.close({ 1, 1 }, { long:argmax(), (long - INF):argmax() })
@@ -71,7 +107,11 @@ h.each_device("reductions", function()
     long[199999], long[160000] = NAN, NAN
     assert.equal(160000, long:argmin())
     assert.equal(3, gb.tensor({ { 0, 1 }, { 0, 0 } }):t():argmax())
-    h.close({ INF, -INF, 1000 + math.log(2) }, gb.tensor({ { INF, 1 }, { -INF, -INF }, { 1000, 1000 } }):logsumexp(2), 1e-7)
+    h.close(
+      { INF, -INF, 1000 + math.log(2) },
+      gb.tensor({ { INF, 1 }, { -INF, -INF }, { 1000, 1000 } }):logsumexp(2),
+      1e-7
+    )
     h.close({ 5e10, -5e10 }, { gb.tensor({ 5e10, 6e10 }, F64):min(), gb.tensor({ -5e10, -6e10 }, F64):max() })
   end)
 
@@ -110,7 +150,10 @@ h.each_device("reductions", function()
 
   it("handle empty axes", function()
     local x = gb.zeros(0, 3)
-    h.close({ 0, 0, 0, 0, 1, -INF, true, false }, { x:sum(1), x:sum(), x:prod(), x:logsumexp(), x:all(), x:any() })
+    h.close(
+      { 0, 0, 0, 0, 1, -INF, true, false },
+      { x:sum(1), x:sum(), x:prod(), x:logsumexp(), x:all(), x:any() }
+    )
     assert.same({ 0 }, x:argmax(2):shape())
     for _, name in ipairs { "argmax", "min", "mean", "var", "median", "nanmean" } do
       h.fails("gb." .. name .. ": needs at least 1 element", gb[name], x, 1)
@@ -147,9 +190,10 @@ h.each_device("gb.pearson", function()
   end)
 
   it("works along an axis, with broadcasting and mixed types #kernels", function()
-    local rows, target = h.matrix(5, 3000, h.dyadic), h.list(3000, function()
-      return math.random(0, 255)
-    end)
+    local rows, target =
+      h.matrix(5, 3000, h.dyadic), h.list(3000, function()
+        return math.random(0, 255)
+      end)
     local expected = h.list(5, function(i)
       return statistics.pearson(rows[i], target)
     end)

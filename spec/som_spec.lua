@@ -60,21 +60,24 @@ h.each_device("a self-organising map", function()
   local sizes = { { 1, 1, 1 }, { 5, 7, 3 }, { 40, 40, 5 }, { 6, 5, 100 }, { 9, 10, 784 }, { 70, 60, 20 } }
   for _, size in ipairs(sizes) do
     local rows, cols, dim = table.unpack(size)
-    it(("of %d x %d x %d runs many online steps as it would one by one #kernels"):format(rows, cols, dim), function()
-      local samples, steps = h.matrix(10, dim, h.dyadic), 12
-      local options = { order = {}, rate = {}, sigma = {}, radius = 3 }
-      for t = 1, steps do
-        options.order[t], options.rate[t], options.sigma[t] = math.random(10), 0.5 / t, 3 - t / 5
-      end
-      for dtype, tolerance in pairs { float32 = 1e-6, float64 = 1e-14 } do
-        local map = new_map(rows, cols, dim, dtype)
-        local weights = map.weights:totable()
+    it(
+      ("of %d x %d x %d runs many online steps as it would one by one #kernels"):format(rows, cols, dim),
+      function()
+        local samples, steps = h.matrix(10, dim, h.dyadic), 12
+        local options = { order = {}, rate = {}, sigma = {}, radius = 3 }
         for t = 1, steps do
-          online_step(weights, cols, samples[options.order[t]], options.rate[t], options.sigma[t], 3)
+          options.order[t], options.rate[t], options.sigma[t] = math.random(10), 0.5 / t, 3 - t / 5
         end
-        h.close(weights, map:online_steps(gb.tensor(samples), options).weights, tolerance)
+        for dtype, tolerance in pairs { float32 = 1e-6, float64 = 1e-14 } do
+          local map = new_map(rows, cols, dim, dtype)
+          local weights = map.weights:totable()
+          for t = 1, steps do
+            online_step(weights, cols, samples[options.order[t]], options.rate[t], options.sigma[t], 3)
+          end
+          h.close(weights, map:online_steps(gb.tensor(samples), options).weights, tolerance)
+        end
       end
-    end)
+    )
   end
 
   it("too large for any chip's shared memory does too #large", function()
@@ -87,9 +90,10 @@ h.each_device("a self-organising map", function()
   end)
 
   it("takes a batch step to the neighbourhood's weighted means #kernels", function()
-    local map, samples = new_map(4, 6, 5), h.matrix(300, 5, function()
-      return h.to_float32(math.random())
-    end)
+    local map, samples =
+      new_map(4, 6, 5), h.matrix(300, 5, function()
+        return h.to_float32(math.random())
+      end)
     local weights = map.weights:totable()
     local winners = h.list(#samples, function(i)
       return winner(weights, samples[i])
@@ -164,9 +168,13 @@ h.each_device("a self-organising map", function()
     end
     h.close(1 - 0.5 ^ 3, trained(0.5), 1e-7)
     h.close(1 - 0.6 * 0.8 * 0.9, trained { 0.4, 0.1 }, 1e-7)
-    h.close(1 - 5 / 6 * 4 / 6 * 3 / 6, trained(function(t, steps)
-      return t / steps / 2
-    end), 1e-7)
+    h.close(
+      1 - 5 / 6 * 4 / 6 * 3 / 6,
+      trained(function(t, steps)
+        return t / steps / 2
+      end),
+      1e-7
+    )
   end)
 
   it("refuses bad input, and is unchanged by it", function()
@@ -178,7 +186,13 @@ h.each_device("a self-organising map", function()
     h.fails("X must have 2 columns", map.train, map, gb.ones(3, 3))
     h.fails("in 1..3, got 4", map.online_steps, map, X, { order = { 1, 4 } })
     h.fails("one value for each of the 3 steps", map.online_steps, map, X, { rate = { 1, 1 } })
-    h.fails("sigma must be finite and positive, got 0", map.online_steps, map, X, { sigma = gb.tensor { 1, 0, 1 } })
+    h.fails(
+      "sigma must be finite and positive, got 0",
+      map.online_steps,
+      map,
+      X,
+      { sigma = gb.tensor { 1, 0, 1 } }
+    )
     h.fails("sigma[2] must be positive", map.train, map, X, { sigma = { 1, 0 } })
     h.fails("sigma must be finite and positive, got -1", map.train, map, X, { sigma = -1 })
     h.fails("unit must be in 1..4, got 5", map.update, map, X[1], 5)

@@ -15,7 +15,8 @@ h.each_device("sorting", function()
     it("is stable for short and long rows of " .. dtype .. " #kernels", function()
       for _, shape in ipairs { { 1, 1 }, { 70, 7 }, { 3, 256 }, { 3, 257 }, { 1, 9000 } } do
         local rows = h.matrix(shape[1], shape[2], function()
-          return dtype == "uint8" and math.random(0, 255) or math.random(-300, 300) * (dtype:find "int" and 70001 or 0.25)
+          return dtype == "uint8" and math.random(0, 255)
+            or math.random(-300, 300) * (dtype:find "int" and 70001 or 0.25)
         end)
         local x = gb.tensor(rows, { dtype = dtype })
         for _, descending in ipairs { false, true } do
@@ -46,7 +47,10 @@ h.each_device("sorting", function()
 
   it("searches sorted values #kernels", function()
     local sorted, values = gb.tensor { 1, 2, 2, 5 }, gb.tensor({ 0, 2, 3, 9 }, h.I64)
-    h.close({ 1, 2, 4, 5, 1, 4, 4, 5 }, { sorted:searchsorted(values), sorted:searchsorted(values, { right = true }) })
+    h.close(
+      { 1, 2, 4, 5, 1, 4, 4, 5 },
+      { sorted:searchsorted(values), sorted:searchsorted(values, { right = true }) }
+    )
     assert.equal(4, sorted:to("int32"):searchsorted(2.5))
     h.close({ 1, 1, 1, 1 }, gb.zeros(0):searchsorted(values))
   end)

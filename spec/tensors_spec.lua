@@ -9,7 +9,10 @@ end
 h.each_device("creating tensors", function(device)
   it("from nested tables, numbers and booleans", function()
     local x = gb.tensor { { 1, 2, 3 }, { 4, 5, 6.5 } }
-    assert.same({ { 2, 3 }, 2, 6, "float32", device, 2, 3 }, { x:shape(), x:ndim(), x:numel(), x:dtype(), x:device(), #x, x:size(-1) })
+    assert.same(
+      { { 2, 3 }, 2, 6, "float32", device, 2, 3 },
+      { x:shape(), x:ndim(), x:numel(), x:dtype(), x:device(), #x, x:size(-1) }
+    )
     assert.same({ { 1, 2, 3 }, { 4, 5, 6.5 } }, x:totable())
     assert.same({ {}, 4 }, { gb.tensor(4):shape(), gb.tensor(4):item() })
     assert.equal("bool", gb.tensor({ true }):dtype())
@@ -29,7 +32,10 @@ h.each_device("creating tensors", function(device)
   end)
 
   it("from a shape, given either way", function()
-    h.close({ 0, 0, 1, 1, 7, 7, 1, 0, 0, 0, 1, 0 }, { gb.zeros(1, 2), gb.ones { 2 }, gb.full(2, 7), gb.eye(2, 3) })
+    h.close(
+      { 0, 0, 1, 1, 7, 7, 1, 0, 0, 0, 1, 0 },
+      { gb.zeros(1, 2), gb.ones { 2 }, gb.full(2, 7), gb.eye(2, 3) }
+    )
     assert.same({ 100000, 0 }, gb.empty(1e5, 0):shape())
     local like = gb.ones_like(gb.zeros(2, 1, { dtype = "int32" }))
     assert.same({ "int32", { { 1 }, { 1 } } }, { like:dtype(), like:totable() })
@@ -39,12 +45,25 @@ h.each_device("creating tensors", function(device)
     h.fails("at most 8 axes", gb.zeros, 1, 1, 1, 1, 1, 1, 1, 1, 1)
     h.fails("too large", gb.zeros, 1 << 40, 1 << 40)
     h.fails("table of their own", gb.zeros, { 2, dtype = "int32" })
-    h.fails('dtype must be float32, float64, int64, int32, uint8 or bool, got "double"', gb.zeros, 2, { dtype = "double" })
+    h.fails(
+      'dtype must be float32, float64, int64, int32, uint8 or bool, got "double"',
+      gb.zeros,
+      2,
+      { dtype = "double" }
+    )
     h.fails('unknown option "type"; the options are: dtype, device', gb.zeros, 2, { type = "int32" })
   end)
 
   it("as Lua's for loop counts", function()
-    for _, loop in ipairs { { 1, 5, 1 }, { 5, 1, -2 }, { 3, 2, 1 }, { 1, 2.5, 1 }, { 0, 0.7, 0.1 }, { 0, 0.3, 0.1 }, { 1.0, 3, 1 } } do
+    for _, loop in ipairs {
+      { 1, 5, 1 },
+      { 5, 1, -2 },
+      { 3, 2, 1 },
+      { 1, 2.5, 1 },
+      { 0, 0.7, 0.1 },
+      { 0, 0.3, 0.1 },
+      { 1.0, 3, 1 },
+    } do
       local expected = {}
       for value = loop[1], loop[2], loop[3] do
         expected[#expected + 1] = value
@@ -63,8 +82,21 @@ end)
 h.each_device("views", function()
   it("share memory with their base", function()
     local x = counting(2, 3, 4)
-    local views = { x:reshape(-1, 2), x:flatten(), x:t(), x:transpose(1, 2), x:permute(3, 1, 2), x:unsqueeze(2):squeeze(), x:expand(2, -1, -1, -1),
-      x:diagonal(), x[1]:block(1, 2, 1, 2), x:split(1)[1], x:slice(1, 1, 1), x:contiguous(), x:to "float32" }
+    local views = {
+      x:reshape(-1, 2),
+      x:flatten(),
+      x:t(),
+      x:transpose(1, 2),
+      x:permute(3, 1, 2),
+      x:unsqueeze(2):squeeze(),
+      x:expand(2, -1, -1, -1),
+      x:diagonal(),
+      x[1]:block(1, 2, 1, 2),
+      x:split(1)[1],
+      x:slice(1, 1, 1),
+      x:contiguous(),
+      x:to "float32",
+    }
     x[{ 1, 1, 1 }] = -5
     for i, view in ipairs(views) do
       assert.equal(-5, view:flatten()[1], "view " .. i)
@@ -77,8 +109,18 @@ h.each_device("views", function()
     assert.same({ 1, 4, 2, 5, 3, 6 }, x:t():reshape(6):totable())
     h.close({ 1, 5, 2, 6, 4 }, { x:diagonal(), x:diagonal(1), x:diagonal(-1), x:diagonal(9) })
     h.close({ 5, 6 }, x:block(2, 1, 2, 2))
-    assert.same({ { { 1, 2 }, { 4, 5 } }, { { 3 }, { 6 } } }, { x:split(2, 2)[1]:totable(), x:split(2, 2)[2]:totable() })
-    assert.same({ { 2, 3, 1 }, { 2, 12 }, { 4, 2, 3 } }, { x:unsqueeze(-1):shape(), counting(2, 3, 4):flatten(2):shape(), counting(2, 3, 4):permute({ 3, 1, 2 }):shape() })
+    assert.same(
+      { { { 1, 2 }, { 4, 5 } }, { { 3 }, { 6 } } },
+      { x:split(2, 2)[1]:totable(), x:split(2, 2)[2]:totable() }
+    )
+    assert.same(
+      { { 2, 3, 1 }, { 2, 12 }, { 4, 2, 3 } },
+      {
+        x:unsqueeze(-1):shape(),
+        counting(2, 3, 4):flatten(2):shape(),
+        counting(2, 3, 4):permute({ 3, 1, 2 }):shape(),
+      }
+    )
     local seen = {}
     for i, row in x:rows() do
       seen[i] = row:totable()
@@ -88,7 +130,13 @@ h.each_device("views", function()
 
   it("reshape any strides correctly", function()
     local base = counting(4, 6, 10)
-    for _, view in ipairs { base, base[{ {}, {}, { 1, 5 } }], base[{ { 1, 4, 2 } }], base:transpose(1, 2), base[{ {}, { -1, 1, -1 } }] } do
+    for _, view in ipairs {
+      base,
+      base[{ {}, {}, { 1, 5 } }],
+      base[{ { 1, 4, 2 } }],
+      base:transpose(1, 2),
+      base[{ {}, { -1, 1, -1 } }],
+    } do
       for _, shape in ipairs { { -1 }, { 2, -1, 5 }, { -1, 1, 10 }, { 2, 2, 3, -1 } } do
         h.close(view:totable(), view:reshape(shape):totable())
       end
@@ -112,7 +160,8 @@ end)
 h.each_device("copies", function()
   it("are separate from their source", function()
     local x = counting(2, 2)
-    local copies = { x:clone(), x:copy(), gb.tensor(x), x:t():contiguous():t(), x:to "float64", gb.zeros(2, 2):copy_(x) }
+    local copies =
+      { x:clone(), x:copy(), gb.tensor(x), x:t():contiguous():t(), x:to "float64", gb.zeros(2, 2):copy_(x) }
     x:fill_(0)
     for _, copy in ipairs(copies) do
       h.close({ 1, 2, 3, 4 }, copy)
@@ -134,13 +183,19 @@ end)
 
 h.each_device("printing", function(device)
   it("aligns values and names the type, shape and device", function()
-    assert.equal("{{  1, -20},\n {0.5, nan}}\n[float32 2x2 on " .. device .. "]", tostring(gb.tensor { { 1, -20 }, { 0.5, h.NAN } }))
+    assert.equal(
+      "{{  1, -20},\n {0.5, nan}}\n[float32 2x2 on " .. device .. "]",
+      tostring(gb.tensor { { 1, -20 }, { 0.5, h.NAN } })
+    )
     assert.equal("true [bool () on " .. device .. "]", tostring(gb.tensor(true)))
     assert.equal("{} [float32 0x3 on " .. device .. "]", tostring(gb.zeros(0, 3)))
   end)
 
   it("shows only the corners of a large tensor", function()
-    assert.equal("{   1,    2,    3, ..., 1999, 2000, 2001} [int64 2001 on " .. device .. "]", tostring(gb.range(1, 2001)))
+    assert.equal(
+      "{   1,    2,    3, ..., 1999, 2000, 2001} [int64 2001 on " .. device .. "]",
+      tostring(gb.range(1, 2001))
+    )
     assert.is_true(#tostring(gb.ones(1):expand(1e6, 1e6)) < 400)
   end)
 end)
@@ -187,7 +242,10 @@ h.each_device("gb.matmul", function()
 
   it("takes vectors", function()
     local m, v = counting(2, 3), gb.tensor { 1, 0, -1 }
-    assert.same({ { -2, -2 }, { -2, -2 }, 2 }, { m:matmul(v):totable(), v:matmul(m:t()):totable(), v:matmul(v):totable() })
+    assert.same(
+      { { -2, -2 }, { -2, -2 }, 2 },
+      { m:matmul(v):totable(), v:matmul(m:t()):totable(), v:matmul(v):totable() }
+    )
     assert.equal(-2, v:dot(m[1]))
     assert.equal(65025, gb.full(1, 255, { dtype = "uint8" }):dot(gb.full(1, 255, { dtype = "uint8" })))
     h.close({ 1, 2, 3, 0, 0, 0, -1, -2, -3 }, v:outer(m[1]))
@@ -199,7 +257,12 @@ h.each_device("gb.matmul", function()
     h.close({ 7, 10, 15, 22 }, a:matmul(a, { out = gb.full({ 2, 2 }, h.NAN) }))
     h.close({ 8, 11, 16, 23 }, a:matmul(a, { out = gb.ones(2, 2, h.F64):t(), beta = 1 }))
     h.close({ 8, 12, 18, 26 }, a:matmul(a, { out = a, beta = 1 }))
-    h.fails("gb.matmul: the columns of the first must match the rows of the second, got shapes 2x2 and 3", gb.matmul, a, gb.ones(3))
+    h.fails(
+      "gb.matmul: the columns of the first must match the rows of the second, got shapes 2x2 and 3",
+      gb.matmul,
+      a,
+      gb.ones(3)
+    )
   end)
 
   it("is true float32 unless asked", function()

@@ -1,5 +1,5 @@
-/* kernel_check.c: a Lua module that needs no GPU. Once it is required, every plan that runs on the CPU also has its
- * CUDA source generated and put through NVRTC, and a source that does not compile is a Lua error. */
+/* kernel_check.c: a Lua module that needs no GPU. Once it is required, every plan that runs on the CPU also has
+ * its CUDA source generated and put through NVRTC, and a source that does not compile is a Lua error. */
 #include <lua.h>
 #include <stdlib.h>
 

@@ -1,16 +1,17 @@
 /* knn.cuh: what the stages of the exact neighbour search share. docs/neighbours.md explains the method.
  *
- * A scan leaves one score for each query and group of consecutive points: that of the group's nearest point, good
- * to a known error. `rank` rules groups out by their scores, and measures the points of the rest exactly. */
+ * A scan leaves one score for each query and group of consecutive points: that of the group's nearest point,
+ * good to a known error. `rank` rules groups out by their scores, and measures the points of the rest exactly.
+ */
 #pragma once
 
 #include <cuda_fp16.h>
 
 #include "launch.cuh"
 
-constexpr int TILE = 128;             /* rows of a slab */
-constexpr int SLAB_COLUMNS = 32;      /* a slab is what the filter copies at a time */
-constexpr int SMALLEST_GROUP = 16;    /* groups have this many points, or 2 or 4 times as many */
+constexpr int TILE = 128;          /* rows of a slab */
+constexpr int SLAB_COLUMNS = 32;   /* a slab is what the filter copies at a time */
+constexpr int SMALLEST_GROUP = 16; /* groups have this many points, or 2 or 4 times as many */
 
 /* Upper bounds, for one or more projected rows, on the norm and on how far rounding moved it. */
 struct alignas(8) Extent {
@@ -53,17 +54,20 @@ struct Batch {
 };
 
 /* project.cu */
-gb_status project_queries(gb_device *device, const gb_knn_query *q, Batch batch, const Index &index, __half *halves, ProjectedQuery *projected);
+gb_status project_queries(gb_device *device, const gb_knn_query *q, Batch batch, const Index &index,
+                          __half *halves, ProjectedQuery *projected);
 
 /* filter.cu: scores |x|^2 - 2 q.x of the projected rows. */
-gb_status scan_filter(gb_device *device, const Index &index, const __half *queries, int64_t count, Scores scores);
+gb_status scan_filter(gb_device *device, const Index &index, const __half *queries, int64_t count,
+                      Scores scores);
 
 /* direct.cu: scores |q - x|^2 of the rows themselves. */
 gb_status scan_direct(gb_device *device, const gb_knn_query *q, Batch batch, Scores scores);
 
-/* rank.cu. The scores are the filter's if `projected` is given, else the direct scan's; with no scores at all, every
- * point is measured. If `deferred` is given, queries that the scores do little for are left unanswered and listed
- * there, after their count. */
-gb_status rank(gb_device *device, const gb_knn_query *q, Batch batch, const Index &index, Scores scores, const ProjectedQuery *projected, int *deferred);
+/* rank.cu. The scores are the filter's if `projected` is given, else the direct scan's; with no scores at all,
+ * every point is measured. If `deferred` is given, queries that the scores do little for are left unanswered
+ * and listed there, after their count. */
+gb_status rank(gb_device *device, const gb_knn_query *q, Batch batch, const Index &index, Scores scores,
+               const ProjectedQuery *projected, int *deferred);
 int64_t rank_scratch_bytes(int64_t k); /* for each query */
 bool rank_may_defer(int64_t k, int64_t groups);

@@ -1,21 +1,23 @@
 /* rank.cu: from a scan's scores to each query's exact k nearest.
- * Contract  Distances are sums of squared float64 differences in column order, so they have the same bits whichever
- *           scan came before, and on the CPU. Ties go to the lower row.
- * Split     A block has a query. It deals the groups into bins; the bins' best groups hold distinct points, so the
- *           k-th least of their upper bounds bounds the k-th distance. Groups that could come within it are listed,
- *           and their points measured, a thread to a point, into a buffer that is sorted and cut to k when full.
- * Bound     Memory bandwidth: the scores once, and about k groups of points. */
+ * Contract  Distances are sums of squared float64 differences in column order, so they have the same bits
+ * whichever scan came before, and on the CPU. Ties go to the lower row. Split     A block has a query. It deals
+ * the groups into bins; the bins' best groups hold distinct points, so the k-th least of their upper bounds
+ * bounds the k-th distance. Groups that could come within it are listed, and their points measured, a thread to
+ * a point, into a buffer that is sorted and cut to k when full. Bound     Memory bandwidth: the scores once,
+ * and about k groups of points. */
 #include "knn/knn.cuh"
 
 namespace {
 
-constexpr int MOST_LISTED = 2048;  /* groups; with more, the scores are swept instead */
-constexpr int MOST_SHARED = 2048;  /* entries; a larger buffer lives in device memory */
+constexpr int MOST_LISTED = 2048; /* groups; with more, the scores are swept instead */
+constexpr int MOST_SHARED = 2048; /* entries; a larger buffer lives in device memory */
 
 struct alignas(16) Entry {
     double square;
     gb_i64 row;
-    __device__ bool operator<(const Entry &other) const { return square < other.square || (square == other.square && row < other.row); }
+    __device__ bool operator<(const Entry &other) const {
+        return square < other.square || (square == other.square && row < other.row);
+    }
 };
 
 #define LAST (Entry{INFINITY, INT64_MAX})
@@ -42,7 +44,8 @@ struct Bounds {
     ProjectedQuery query;
     double scale, relative, floor;
 
-    template <class T> __device__ explicit Bounds(const Job<T> &job) : filtered(job.projected), scale(*job.scale) {
+    template <class T>
+    __device__ explicit Bounds(const Job<T> &job) : filtered(job.projected), scale(*job.scale) {
         if (filtered) query = job.projected[blockIdx.x];
         relative = (job.index.columns() + 4) * 0x1p-23, floor = (job.d + 4) * 0x1p-148;
     }
@@ -55,7 +58,9 @@ struct Bounds {
     /* The group's nearest point is no farther than this. */
     __device__ double upper(float score, Extent group) const {
         if (!filtered) return relative < 0.25 ? (score + floor) * (1 + 2 * relative) : INFINITY;
-        double distance = (sqrt(fmax(score + query.square + error(group), 0.0)) + query.extent.residual + group.residual) / scale;
+        double distance =
+            (sqrt(fmax(score + query.square + error(group), 0.0)) + query.extent.residual + group.residual) /
+            scale;
         return distance * distance * (1 + 0x1p-20);
     }
 
@@ -104,7 +109,8 @@ template <class T> __device__ double measure(const T *query, const T *point, int
         for (; j + WIDTH <= d; j += WIDTH) {
             Vector q = *(const Vector *)(query + j), x = *(const Vector *)(point + j);
 #pragma unroll
-            for (int i = 0; i < WIDTH; i++) sum += ((double)q.lane[i] - x.lane[i]) * ((double)q.lane[i] - x.lane[i]);
+            for (int i = 0; i < WIDTH; i++)
+                sum += ((double)q.lane[i] - x.lane[i]) * ((double)q.lane[i] - x.lane[i]);
         }
     }
     for (; j < d; j++) sum += ((double)query[j] - point[j]) * ((double)query[j] - point[j]);
@@ -112,7 +118,9 @@ template <class T> __device__ double measure(const T *query, const T *point, int
 }
 
 /* Returns an upper bound on the k-th squared distance. `my_best` gets the least score that this thread saw. */
-template <class T> __device__ double bound_distance(const Job<T> &job, const Bounds &bounds, const float *scores, Entry *bins, int64_t count, float &my_best) {
+template <class T>
+__device__ double bound_distance(const Job<T> &job, const Bounds &bounds, const float *scores, Entry *bins,
+                                 int64_t count, float &my_best) {
     for (int64_t bin = threadIdx.x; bin < count; bin += blockDim.x) {
         float best = INFINITY;
         int64_t where = bin;
@@ -168,10 +176,14 @@ template <class T> __global__ void __launch_bounds__(BLOCK) rank_query(Job<T> jo
     int64_t candidates = sweep ? job.n : listed_count * job.scores.group, count = 0;
     for (int64_t first = 0; first < candidates; first += blockDim.x) {
         int64_t i = first + threadIdx.x, group = i / job.scores.group;
-        int64_t row = i >= candidates ? job.n : sweep ? i : (int64_t)listed[group] * job.scores.group + i % job.scores.group;
+        int64_t row = i >= candidates ? job.n
+                      : sweep         ? i
+                                      : (int64_t)listed[group] * job.scores.group + i % job.scores.group;
         bool wanted = row < job.n && !(job.exclude_self && row == query);
-        if (wanted && sweep && job.scores.data) wanted = scores[group] <= bounds.limit(worst.square, extent_of(job, group));
-        Entry found = wanted ? Entry{measure(job.queries + query * job.d, job.points + row * job.d, job.d), row} : LAST;
+        if (wanted && sweep && job.scores.data)
+            wanted = scores[group] <= bounds.limit(worst.square, extent_of(job, group));
+        Entry found =
+            wanted ? Entry{measure(job.queries + query * job.d, job.points + row * job.d, job.d), row} : LAST;
         if (found < worst) entries[atomicAdd(&filled, 1ULL)] = found;
         count += __syncthreads_count(found < worst);
         if (count + blockDim.x > job.capacity) {
@@ -190,11 +202,14 @@ int64_t capacity_for(int64_t k, int threads) { return gb_max(2 * threads, gb_pow
 
 } // namespace
 
-int64_t rank_scratch_bytes(int64_t k) { return capacity_for(k, BLOCK) > MOST_SHARED ? capacity_for(k, BLOCK) * sizeof(Entry) : 0; }
+int64_t rank_scratch_bytes(int64_t k) {
+    return capacity_for(k, BLOCK) > MOST_SHARED ? capacity_for(k, BLOCK) * sizeof(Entry) : 0;
+}
 
 bool rank_may_defer(int64_t k, int64_t groups) { return too_many(groups, k, groups); }
 
-gb_status rank(gb_device *device, const gb_knn_query *q, Batch batch, const Index &index, Scores scores, const ProjectedQuery *projected, int *deferred) {
+gb_status rank(gb_device *device, const gb_knn_query *q, Batch batch, const Index &index, Scores scores,
+               const ProjectedQuery *projected, int *deferred) {
     int64_t n = q->points->shape.size[0], d = q->points->shape.size[1], k = q->squares->shape.size[1];
     int threads = gb_clamp(gb_power_of_two(gb_max(scores.pitch / 16, k * SMALLEST_GROUP)), 32, BLOCK);
     int64_t capacity = capacity_for(k, threads);
@@ -202,8 +217,23 @@ gb_status rank(gb_device *device, const gb_knn_query *q, Batch batch, const Inde
     if (capacity > MOST_SHARED) GB_TRY(buffers.allocate(batch.count * capacity));
     return with_floats(q->points, [&](auto *points) {
         using T = Element<decltype(points)>;
-        Job<T> job = {points, data_of<T>(q->queries), n, d, k, q->exclude_self, data_of<double>(q->frame) + d, batch, index, scores,
-                      projected, deferred, capacity, buffers.data, data_of<double>(q->squares), data_of<gb_i64>(q->neighbors)};
-        return launch(device, rank_query<T>, batch.count, threads, buffers.data ? 0 : capacity * sizeof(Entry), job);
+        Job<T> job = {points,
+                      data_of<T>(q->queries),
+                      n,
+                      d,
+                      k,
+                      q->exclude_self,
+                      data_of<double>(q->frame) + d,
+                      batch,
+                      index,
+                      scores,
+                      projected,
+                      deferred,
+                      capacity,
+                      buffers.data,
+                      data_of<double>(q->squares),
+                      data_of<gb_i64>(q->neighbors)};
+        return launch(device, rank_query<T>, batch.count, threads, buffers.data ? 0 : capacity * sizeof(Entry),
+                      job);
     });
 }

@@ -19,10 +19,12 @@ struct Workspace {
     Scratch<__half> halves;
     Scratch<ProjectedQuery> projected;
     Scratch<int> deferred;
-    explicit Workspace(gb_device *device) : scores(device), halves(device), projected(device), deferred(device) {}
+    explicit Workspace(gb_device *device)
+        : scores(device), halves(device), projected(device), deferred(device) {}
 };
 
-gb_status search_batch(gb_device *device, const gb_knn_query *q, Batch batch, const Index &index, Scores scores, const Workspace &work) {
+gb_status search_batch(gb_device *device, const gb_knn_query *q, Batch batch, const Index &index, Scores scores,
+                       const Workspace &work) {
     if (!scores.data) return rank(device, q, batch, index, scores, nullptr, nullptr);
     int *deferred = work.deferred.data, count = 0;
     if (deferred) GB_CUDA(cudaMemsetAsync(deferred, 0, sizeof *deferred, gb_use_gpu(device)->stream));
@@ -39,13 +41,15 @@ gb_status search_batch(gb_device *device, const gb_knn_query *q, Batch batch, co
 } // namespace
 
 gb_status gb_gpu_knn_search(gb_device *device, const gb_knn_query *q) {
-    int64_t n = q->points->shape.size[0], d = q->points->shape.size[1], m = q->squares->shape.size[0], k = q->squares->shape.size[1];
+    int64_t n = q->points->shape.size[0], d = q->points->shape.size[1], m = q->squares->shape.size[0],
+            k = q->squares->shape.size[1];
     Index index(n, d, gb_data(q->index));
     Scores scores = {nullptr, 0, group_size(n, d, k)};
     scores.pitch = index.tiles * TILE / scores.group;
     bool scanning = worth_scanning(gb_ceil_div(n, scores.group), k);
 
-    int64_t bytes_each = rank_scratch_bytes(k) + (scanning ? scores.pitch * sizeof(float) + index.columns() * sizeof(__half) : 0) + 32;
+    int64_t bytes_each = rank_scratch_bytes(k) +
+                         (scanning ? scores.pitch * sizeof(float) + index.columns() * sizeof(__half) : 0) + 32;
     int64_t most = gb_max(SCRATCH_BYTES / bytes_each, 1), size = gb_ceil_div(m, gb_ceil_div(m, most));
     if (size < m && size > TILE) size = gb_min(gb_round_up(size, TILE), most);
     Workspace work(device);
@@ -56,6 +60,7 @@ gb_status gb_gpu_knn_search(gb_device *device, const gb_knn_query *q) {
         if (rank_may_defer(k, scores.pitch)) GB_TRY(work.deferred.allocate(size + 1));
         scores.data = work.scores.data;
     }
-    for (int64_t first = 0; first < m; first += size) GB_TRY(search_batch(device, q, {first, gb_min(size, m - first), nullptr}, index, scores, work));
+    for (int64_t first = 0; first < m; first += size)
+        GB_TRY(search_batch(device, q, {first, gb_min(size, m - first), nullptr}, index, scores, work));
     return GB_OK;
 }

@@ -1,4 +1,5 @@
-/* fault.h: how a kernel reports bad data without stopping. The host reads the record at its next wait. */
+/* fault.h: how a kernel reports bad data without stopping. The host reads the record at its next wait.
+ * The first fault is kept, since later ones may only be its consequences. */
 #ifndef GB_FAULT_H
 #define GB_FAULT_H
 
@@ -14,7 +15,7 @@ typedef struct {
 GB_INLINE gb_i64 gb_resolve_index(gb_i64 index, gb_i64 size, int allow_negative, gb_fault *fault) {
     gb_i64 position = index < 0 && allow_negative ? index + size : (gb_i64)((gb_u64)index - 1);
     if ((gb_u64)position < (gb_u64)size) return position;
-    fault->value = index, fault->limit = size, fault->kind = GB_BAD_INDEX;
+    if (fault->kind == GB_NO_FAULT) fault->value = index, fault->limit = size, fault->kind = GB_BAD_INDEX;
     return -1;
 }
 

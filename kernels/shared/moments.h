@@ -39,7 +39,8 @@ GB_INLINE gb_shifts gb_recentre(double *s, const double *t, double s_count, doub
     double count = s_count + t_count;
     double pivot = from + (s[GB_SUM] + t[GB_SUM] + t_count * (other - from)) / (count == 0 ? 1 : count);
     gb_shifts shift = {from - pivot, other - pivot};
-    s[GB_SQUARES] += t[GB_SQUARES] + shift.s * (2 * s[GB_SUM] + s_count * shift.s) + shift.t * (2 * t[GB_SUM] + t_count * shift.t);
+    s[GB_SQUARES] += t[GB_SQUARES] + shift.s * (2 * s[GB_SUM] + s_count * shift.s) +
+                     shift.t * (2 * t[GB_SUM] + t_count * shift.t);
     s[GB_SUM] += t[GB_SUM] + s_count * shift.s + t_count * shift.t;
     s[GB_PIVOT] = pivot;
     return shift;

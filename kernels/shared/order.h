@@ -21,7 +21,8 @@ GB_INLINE gb_u64 gb_sort_key(const void *data, gb_dtype dtype, gb_i64 i) {
     }
 }
 
-/* The position, from 1, before the first of n sorted elements that is at least (or if `right`, above) the key. */
+/* The position, from 1, before the first of n sorted elements that is at least (or if `right`, above) the key.
+ */
 GB_INLINE gb_i64 gb_insertion_point(const void *sorted, gb_dtype dtype, gb_i64 n, gb_u64 key, bool right) {
     gb_i64 low = 0, high = n;
     while (low < high) {

@@ -18,11 +18,12 @@ GB_INLINE double gb_poisson_by_inversion(double rate, double u) {
 /* ln P(count). For large counts Stirling's series keeps the large terms from cancelling. */
 GB_INLINE double gb_poisson_log_mass(double rate, double count) {
     if (count < 1e4) return count * log(rate) - rate - lgamma(count + 1);
-    return count - rate - count * log1p((count - rate) / rate) - 0.5 * log(6.283185307179586 * count) - 1 / (12 * count);
+    return count - rate - count * log1p((count - rate) / rate) - 0.5 * log(6.283185307179586 * count) -
+           1 / (12 * count);
 }
 
-/* Small rates invert the distribution; the rest use Hörmann's transformed rejection (PTRS, 1993). Each attempt has
- * its own counter, so the draws at other positions never shift. */
+/* Small rates invert the distribution; the rest use Hörmann's transformed rejection (PTRS, 1993). Each attempt
+ * has its own counter, so the draws at other positions never shift. */
 GB_INLINE double gb_poisson(double rate, gb_u64 seed, gb_u64 position, gb_u64 call, gb_fault *fault) {
     if (!(rate >= 0 && rate < INFINITY)) {
         fault->kind = GB_BAD_RATE;
@@ -37,7 +38,9 @@ GB_INLINE double gb_poisson(double rate, gb_u64 seed, gb_u64 position, gb_u64 ca
         double count = floor((2 * a / edge + b) * (u - 0.5) + rate + 0.43);
         if (edge >= 0.07 && v <= 0.9277 - 3.6224 / (b - 2)) return count;
         if (count < 0 || (edge < 0.013 && v > edge)) continue;
-        if (log(v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (edge * edge) + b)) <= gb_poisson_log_mass(rate, count)) return count;
+        if (log(v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (edge * edge) + b)) <=
+            gb_poisson_log_mass(rate, count))
+            return count;
     }
 }
 

@@ -32,15 +32,21 @@ GB_INLINE gb_u64 gb_join(gb_u32 high, gb_u32 low) { return (gb_u64)high << 32 | 
 GB_INLINE float gb_uniform_f32(gb_u32 bits) { return (float)(int)(bits >> 8) * 0x1p-24f; }
 GB_INLINE double gb_uniform_f64(gb_u64 bits) { return (double)(gb_i64)(bits >> 11) * 0x1p-53; }
 
-/* Box and Muller's transform. Two neighbouring positions share `radial` and `angular`; the odd one takes the sine,
- * as a cosine a quarter turn back. */
+/* Box and Muller's transform. Two neighbouring positions share `radial` and `angular`; the odd one takes the
+ * sine, as a cosine a quarter turn back. */
 GB_INLINE float gb_normal_f32(gb_u32 radial, gb_u32 angular, gb_u32 odd) {
-    float radius = sqrtf(-2 * logf(((float)radial + 0.5f) * 0x1p-32f));
+    float u = ((float)radial + 0.5f) * 0x1p-32f;
     float angle = (float)(int)(angular - (odd << 30)) * (3.14159265f * 0x1p-31f);
 #ifdef __CUDACC__
-    return radius * __cosf(angle); /* good to 2^-21 on [-pi, pi] */
+    /* The hardware's functions are good to about 2^-21, absolutely. Near u = 1 the logarithm needs better, so
+     * there it is a series. */
+    float v = 1 - u, logarithm, radius;
+    float series = v * fmaf(v, fmaf(v, fmaf(v, fmaf(v, fmaf(v, 0.373f, 0.4f), 0.5f), 2.0f / 3), 1), 2);
+    asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(logarithm) : "f"(u));
+    asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(radius) : "f"(v < 0.125f ? series : -1.38629436f * logarithm));
+    return radius * __cosf(angle);
 #else
-    return radius * cosf(angle);
+    return sqrtf(-2 * logf(u)) * cosf(angle);
 #endif
 }
 

@@ -1,15 +1,16 @@
-/* access.cuh: what generated code is written with. A thread handles a chunk of four neighbouring lanes, of which
- * `left` (it may be more than four) are inside the tensor.
+/* access.cuh: what generated code is written with. A thread handles a chunk of four neighbouring lanes, of
+ * which `left` (it may be more than four) are inside the tensor.
  *
- * src/cuda/codegen.c defines the GB_ constants, includes this file, defines the parts below, and then includes a
- * template, which decides what each thread does with them.
+ * src/cuda/codegen.c defines the GB_ constants, includes this file, defines the parts below, and then includes
+ * a template, which decides what each thread does with them.
  *
  *   Row, Chunk       the values of one row, and the loaded lanes of one chunk
  *   load_row<ALL>, load_chunk<ALL>   fill them; without ALL, only what changes from step to step
  *   begin_row        stage 0
  *   Phase<P>         State, start, merge, run (a chunk) and finish (stage P + 1)
  *   store_row        writes the row's results
- *   run and store_row also leave what they overwrite in `next`, so that a loop over steps need not load it again. */
+ *   run and store_row also leave what they overwrite in `next`, so that a loop over steps need not load it
+ * again. */
 #include "shared/launch.h"
 #include "shared/math.h"
 
@@ -45,14 +46,16 @@ GB_INLINE At origin(const Args &args) {
     return at;
 }
 
-/* Sets the axes FIRST to END - 1 from an index that counts the last of them in runs of WIDTH. Returns `left`. */
+/* Sets the axes FIRST to END - 1 from an index that counts the last of them in runs of WIDTH. Returns `left`.
+ */
 template <int FIRST, int END, int WIDTH> GB_INLINE int locate(const Args &args, gb_u64 index, At &at) {
     if constexpr (FIRST == END) {
         return 1;
     } else {
 #pragma unroll
         for (int axis = END - 1; axis > FIRST; axis--) {
-            gb_u64 size = axis == END - 1 ? (args.size[axis] + WIDTH - 1) / WIDTH : args.size[axis], rest = index / size;
+            gb_u64 size = axis == END - 1 ? (args.size[axis] + WIDTH - 1) / WIDTH : args.size[axis],
+                   rest = index / size;
             at.i[axis] = index - rest * size;
             index = rest;
         }
@@ -63,9 +66,7 @@ template <int FIRST, int END, int WIDTH> GB_INLINE int locate(const Args &args, 
     }
 }
 
-template <class T> struct alignas(sizeof(T) < 4 ? 4 : 16) Four {
-    T lane[4];
-};
+template <class T> struct alignas(sizeof(T) < 4 ? 4 : 16) Four { T lane[4]; };
 
 template <class T> GB_INLINE void load_strided(T (&to)[4], const T *from, gb_i64 stride, int left) {
     GB_EACH(j, 4) to[j] = j == 0 || j < left ? from[j * stride] : 0;
@@ -81,12 +82,23 @@ template <class T> GB_INLINE void store_strided(T *to, const T (&from)[4], gb_i6
     GB_EACH(j, 4) if (j < left) to[j * stride] = from[j];
 }
 
+/* Written in C++, the wide store is split up to share instructions with the narrow ones. */
 template <class T> GB_INLINE void store_vector(T *to, const T (&from)[4], int left) {
     if (left < 4) return store_strided(to, from, 1, left);
-    *(Four<T> *)to = {{from[0], from[1], from[2], from[3]}};
+    unsigned words[sizeof(T)];
+    memcpy(words, from, sizeof words);
+    if constexpr (sizeof(T) == 1)
+        asm volatile("st.global.b32 [%0], %1;" ::"l"(to), "r"(words[0]) : "memory");
+    else
+        GB_EACH(i, sizeof(T) / 4)
+    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"((uint4 *)to + i), "r"(words[4 * i]),
+                 "r"(words[4 * i + 1]), "r"(words[4 * i + 2]), "r"(words[4 * i + 3])
+                 : "memory");
 }
 
-template <class T> GB_INLINE T gather(const T *table, gb_i64 offset, gb_i64 index, gb_i64 size, gb_i64 stride, int allow_negative, gb_fault *fault) {
+template <class T>
+GB_INLINE T gather(const T *table, gb_i64 offset, gb_i64 index, gb_i64 size, gb_i64 stride, int allow_negative,
+                   gb_fault *fault) {
     gb_i64 position = gb_resolve_index(index, size, allow_negative, fault);
     return position < 0 ? 0 : table[offset + position * stride];
 }

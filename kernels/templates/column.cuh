@@ -1,7 +1,7 @@
 /* column.cuh: maps, then reductions along axes that are far apart in memory, as in column sums.
- * Split  A thread's four lanes are four neighbouring rows of the plan, and a team of GB_TEAM threads shares their
- *        length. gridDim.y blocks may share it further; the last of them merges their states.
- * Bound  Memory bandwidth. */
+ * Split  A thread's four lanes are four neighbouring rows of the plan, and a team of GB_TEAM threads shares
+ * their length. gridDim.y blocks may share it further; the last of them merges their states. Bound  Memory
+ * bandwidth. */
 #include "templates/merge.cuh"
 
 using P = Phase<0>;
@@ -42,7 +42,8 @@ extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_co
     }
 
     gb_i64 length = live ? args.launch.row_length : 0;
-    for (gb_i64 first = blockIdx.y * GB_TEAM * GB_UNROLL + member; first < length; first += gridDim.y * GB_TEAM * GB_UNROLL) {
+    for (gb_i64 first = blockIdx.y * GB_TEAM * GB_UNROLL + member; first < length;
+         first += gridDim.y * GB_TEAM * GB_UNROLL) {
         Chunk chunks[GB_UNROLL];
         GB_EACH(u, GB_UNROLL) if (first + u * GB_TEAM < length) {
             locate<GB_OUTER_AXES, GB_AXES, 1>(args, first + u * GB_TEAM, at);
@@ -56,7 +57,8 @@ extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_co
     merge_team(states, member);
 
     if (gridDim.y > 1) {
-        P::State *partials = (P::State *)args.launch.partials + (gb_i64)blockIdx.x * gridDim.y * 4 * TEAMS + threadIdx.x % TEAMS;
+        P::State *partials =
+            (P::State *)args.launch.partials + (gb_i64)blockIdx.x * gridDim.y * 4 * TEAMS + threadIdx.x % TEAMS;
         if (member == 0) GB_EACH(j, 4) partials[(blockIdx.y * 4 + j) * TEAMS] = states[j];
         if (!is_last_block(args)) return;
         GB_EACH(j, 4) P::start(states[j]);

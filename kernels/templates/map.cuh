@@ -1,6 +1,6 @@
 /* map.cuh: a plan without reductions.
- * Split  A thread has one chunk. If GB_LOOP, it takes that chunk through every step, with its state in registers.
- * Bound  Memory bandwidth. */
+ * Split  A thread has one chunk. If GB_LOOP, it takes that chunk through every step, with its state in
+ * registers. Bound  Memory bandwidth. */
 extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_constant__ Args args) {
     gb_i64 index = (gb_i64)blockIdx.x * GB_BLOCK + threadIdx.x;
     if (index >= args.launch.chunks) return;
@@ -16,7 +16,8 @@ extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_co
         Row next_row = row[0];
         Chunk next = chunk;
         then.step++;
-        if (GB_LOOP && remaining > 1) load_row<false>(args, then, next_row), load_chunk<false>(args, then, left, next);
+        if (GB_LOOP && remaining > 1)
+            load_row<false>(args, then, next_row), load_chunk<false>(args, then, left, next);
         Phase<0>::State state[1];
         begin_row(args, at, row[0]);
         Phase<0>::run(args, at, left, row, chunk, next, state);

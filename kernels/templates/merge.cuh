@@ -23,7 +23,8 @@ template <class State> GB_INLINE State load_partial(const State *from) {
 template <class P, int WIDTH> GB_INLINE void merge_lanes(typename P::State &state) {
 #pragma unroll(sizeof state > 16 ? 1 : 5)
     for (int distance = WIDTH / 2; distance > 0; distance /= 2)
-        P::merge(state, map_words(state, [&](int, gb_i64 x) { return __shfl_down_sync(~0U, x, distance, WIDTH); }));
+        P::merge(state,
+                 map_words(state, [&](int, gb_i64 x) { return __shfl_down_sync(~0U, x, distance, WIDTH); }));
     if (WIDTH > 1) state = map_words(state, [](int, gb_i64 x) { return __shfl_sync(~0U, x, 0, WIDTH); });
 }
 
@@ -31,7 +32,8 @@ template <class P, int WIDTH> GB_INLINE void merge_lanes(typename P::State &stat
 GB_INLINE bool is_last_block(const Args &args) {
     __threadfence();
     __syncthreads();
-    bool last = __syncthreads_or(threadIdx.x == 0 && atomicInc(args.launch.tickets + blockIdx.x, gridDim.y - 1) == gridDim.y - 1);
+    bool last = __syncthreads_or(threadIdx.x == 0 &&
+                                 atomicInc(args.launch.tickets + blockIdx.x, gridDim.y - 1) == gridDim.y - 1);
     if (last) __threadfence();
     return last;
 }

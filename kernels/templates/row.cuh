@@ -1,8 +1,8 @@
 /* row.cuh: reductions along the axes that are closest in memory, and maps before, between and after them.
- * Split  A team of GB_TEAM threads (part of a warp, or a block) has one row. If GB_RESIDENT, the row is loaded once
- *        and stays in registers through every phase, and if GB_LOOP through every step. Otherwise each phase streams
- *        it. A streamed row with one phase may be shared by gridDim.y blocks, the last of which merges their states.
- * Bound  Memory bandwidth; latency when looping. */
+ * Split  A team of GB_TEAM threads (part of a warp, or a block) has one row. If GB_RESIDENT, the row is loaded
+ * once and stays in registers through every phase, and if GB_LOOP through every step. Otherwise each phase
+ * streams it. A streamed row with one phase may be shared by gridDim.y blocks, the last of which merges their
+ * states. Bound  Memory bandwidth; latency when looping. */
 #include "templates/merge.cuh"
 
 struct Share {
@@ -12,14 +12,16 @@ struct Share {
     Chunk chunk[GB_UNROLL], next[GB_UNROLL];
 };
 
-template <bool ALL> GB_INLINE void load_chunks(const Args &args, At at, gb_i64 first, gb_i64 chunks, Chunk (&to)[GB_UNROLL]) {
+template <bool ALL>
+GB_INLINE void load_chunks(const Args &args, At at, gb_i64 first, gb_i64 chunks, Chunk (&to)[GB_UNROLL]) {
     GB_EACH(u, GB_UNROLL) if (first + u * GB_TEAM < chunks) {
         int left = locate<GB_OUTER_AXES, GB_AXES, 4>(args, first + u * GB_TEAM, at);
         load_chunk<ALL>(args, at, left, to[u]);
     }
 }
 
-template <class P> GB_INLINE void run_chunks(const Args &args, Share &my, gb_i64 first, typename P::State (&state)[1]) {
+template <class P>
+GB_INLINE void run_chunks(const Args &args, Share &my, gb_i64 first, typename P::State (&state)[1]) {
     GB_EACH(u, GB_UNROLL) if (first + u * GB_TEAM < my.chunks) {
         int left = locate<GB_OUTER_AXES, GB_AXES, 4>(args, first + u * GB_TEAM, my.at);
         P::run(args, my.at, left, my.row, my.chunk[u], my.next[u], state);
@@ -48,7 +50,8 @@ template <int PHASE> GB_INLINE bool run_phases(const Args &args, Share &my, int 
     if constexpr (GB_RESIDENT) {
         run_chunks<P>(args, my, first, state);
     } else {
-        for (first += blockIdx.y * GB_TEAM * GB_UNROLL; first < my.chunks; first += gridDim.y * GB_TEAM * GB_UNROLL) {
+        for (first += blockIdx.y * GB_TEAM * GB_UNROLL; first < my.chunks;
+             first += gridDim.y * GB_TEAM * GB_UNROLL) {
             load_chunks<true>(args, my.at, first, my.chunks, my.chunk);
             run_chunks<P>(args, my, first, state);
         }
@@ -60,7 +63,8 @@ template <int PHASE> GB_INLINE bool run_phases(const Args &args, Share &my, int 
             if (threadIdx.x == 0) partials[blockIdx.y] = state[0];
             if (!is_last_block(args)) return false;
             P::start(state[0]);
-            for (int part = threadIdx.x; part < gridDim.y; part += GB_TEAM) P::merge(state[0], load_partial(partials + part));
+            for (int part = threadIdx.x; part < gridDim.y; part += GB_TEAM)
+                P::merge(state[0], load_partial(partials + part));
             merge_team<P>(state[0], 1 - turn);
         }
     }
@@ -70,7 +74,8 @@ template <int PHASE> GB_INLINE bool run_phases(const Args &args, Share &my, int 
 }
 
 extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_constant__ Args args) {
-    gb_i64 row = (gb_i64)blockIdx.x * (GB_BLOCK / GB_TEAM) + threadIdx.x / GB_TEAM, member = threadIdx.x % GB_TEAM;
+    gb_i64 row = (gb_i64)blockIdx.x * (GB_BLOCK / GB_TEAM) + threadIdx.x / GB_TEAM,
+           member = threadIdx.x % GB_TEAM;
     bool live = GB_BLOCK == GB_TEAM || row < args.launch.rows; /* the others only take part in shuffles */
     Share my;
     my.at = origin(args);
@@ -85,7 +90,9 @@ extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_co
         if constexpr (GB_LOOP) {
             my.next_row = my.row[0];
             GB_EACH(u, GB_UNROLL) my.next[u] = my.chunk[u];
-            if (live && remaining > 1) load_row<false>(args, then, my.next_row), load_chunks<false>(args, then, member, my.chunks, my.next);
+            if (live && remaining > 1)
+                load_row<false>(args, then, my.next_row),
+                    load_chunks<false>(args, then, member, my.chunks, my.next);
         }
         if (live) begin_row(args, my.at, my.row[0]);
         if (!run_phases<0>(args, my, remaining & 1)) return;

@@ -1,13 +1,13 @@
-/* tile.cuh: a plan without reductions, one of whose inputs runs along the last axis but one, as in a transposing copy.
- * Split  A block has 64 x 64 elements of the last two axes. A warp's lanes cover 8 x 16 of them at a time, so that
- *        both its reads and its writes use whole 32-byte sectors, with no shared memory.
- * Bound  Memory bandwidth. */
+/* tile.cuh: a plan without reductions, one of whose inputs runs along the last axis but one, as in a
+ * transposing copy. Split  A block has 64 x 64 elements of the last two axes, a warp 32 x 16 and a thread 4
+ * x 4. Reads and writes then both use whole sectors, and the first-level cache does the work of a tile in
+ * shared memory. Bound  Memory bandwidth. */
 extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_constant__ Args args) {
     constexpr int DOWN = GB_AXES - 2, ACROSS = GB_AXES - 1;
     unsigned tiles_across = (args.size[ACROSS] + 63) / 64, lane = threadIdx.x % 32, warp = threadIdx.x / 32;
     At at = origin(args);
     locate<0, DOWN + 1, 64>(args, blockIdx.x / tiles_across, at);
-    at.i[DOWN] += warp / 4 * 32 + lane / 4;
+    at.i[DOWN] += warp / 4 * 32 + lane / 4 * 4;
     at.i[ACROSS] = (gb_i64)(blockIdx.x % tiles_across) * 64 + warp % 4 * 16 + lane % 4 * 4;
     if (at.i[ACROSS] >= args.size[ACROSS]) return;
     int left = min(args.size[ACROSS] - at.i[ACROSS], 4LL);
@@ -18,8 +18,10 @@ extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_co
     At places[4];
     Chunk chunks[4];
     Phase<0>::State state[1];
-    GB_EACH(u, 4) places[u] = at, places[u].i[DOWN] += 8 * u;
+    GB_EACH(u, 4) places[u] = at, places[u].i[DOWN] += u;
     GB_EACH(u, 4) if (places[u].i[DOWN] < args.size[DOWN]) load_chunk<true>(args, places[u], left, chunks[u]);
-    GB_EACH(u, 4) if (places[u].i[DOWN] < args.size[DOWN]) Phase<0>::run(args, places[u], left, row, chunks[u], chunks[u], state);
+    GB_EACH(u, 4)
+    if (places[u].i[DOWN] < args.size[DOWN])
+        Phase<0>::run(args, places[u], left, row, chunks[u], chunks[u], state);
     store_row(args, at, blockIdx.x == 0 && threadIdx.x == 0, row[0], row[0]);
 }

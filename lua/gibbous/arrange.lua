@@ -52,10 +52,17 @@ end
 function plain.block(x, row, rows, column, columns)
   check.ndim(x, "x", 2)
   for axis, part in ipairs { { "row", row, rows }, { "column", column, columns } } do
-    local first, count, size = check.integer(part[2], part[1]), check.integer(part[3], part[1] .. "s", 0), x:size(axis)
+    local first, count, size =
+      check.integer(part[2], part[1]), check.integer(part[3], part[1] .. "s", 0), x:size(axis)
     first = first < 0 and first + size + 1 or first
     if first < 1 or count > size - first + 1 then
-      check.fail("the block must lie inside shape %s, got %d %ss from %d", check.describe(x:shape()), count, part[1], part[2])
+      check.fail(
+        "the block must lie inside shape %s, got %d %ss from %d",
+        check.describe(x:shape()),
+        count,
+        part[1],
+        part[2]
+      )
     end
     x = core.narrow(x, axis, first, count)
   end
@@ -113,7 +120,13 @@ function plain.cat(list, axis)
   local rest, total = check.describe(shapes.splice(shape, axis, axis, {})), 0
   for i, part in ipairs(list) do
     if part:ndim() ~= #shape or check.describe(shapes.splice(part:shape(), axis, axis, {})) ~= rest then
-      check.fail("shapes must match off axis %d, got %s in list[1] and %s in list[%d]", axis, check.describe(shape), check.describe(part:shape()), i)
+      check.fail(
+        "shapes must match off axis %d, got %s in list[1] and %s in list[%d]",
+        axis,
+        check.describe(shape),
+        check.describe(part:shape()),
+        i
+      )
     end
     total, dtype = total + part:size(axis), RANK[part:dtype()] > RANK[dtype] and part:dtype() or dtype
   end
@@ -134,7 +147,12 @@ function plain.stack(list, axis)
   local parts = {}
   for i, part in ipairs(check_list(list)) do
     if not part:same_shape(list[1]) then
-      check.fail("shapes must match, got %s in list[1] and %s in list[%d]", check.describe(list[1]:shape()), check.describe(part:shape()), i)
+      check.fail(
+        "shapes must match, got %s in list[1] and %s in list[%d]",
+        check.describe(list[1]:shape()),
+        check.describe(part:shape()),
+        i
+      )
     end
     parts[i] = part:unsqueeze(axis or 1)
   end
@@ -162,7 +180,10 @@ function plain.roll(x, shift, axis)
   end
   local size = check.tensor(x, "x"):size(axis)
   shift = check.integer(shift, "shift") % math.max(size, 1)
-  return plain.cat({ core.narrow(x, axis, size - shift + 1, shift), core.narrow(x, axis, 1, size - shift) }, axis)
+  return plain.cat(
+    { core.narrow(x, axis, size - shift + 1, shift), core.narrow(x, axis, 1, size - shift) },
+    axis
+  )
 end
 
 ---@param x gibbous.Tensor

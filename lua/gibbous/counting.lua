@@ -52,7 +52,11 @@ end
 ---@return number high
 local function histogram_range(x, range)
   if range ~= nil then
-    if type(range) ~= "table" or #range ~= 2 or check.finite(range[1], "range[1]") >= check.finite(range[2], "range[2]") then
+    if
+      type(range) ~= "table"
+      or #range ~= 2
+      or check.finite(range[1], "range[1]") >= check.finite(range[2], "range[2]")
+    then
       check.fail "range must be {low, high} with low < high"
     end
     return range[1], range[2]

@@ -41,7 +41,7 @@ end
 ---@return function
 function plain.normal_logpdf(mu, sigma)
   local exponent = half_square_score(mu, sigma)
-  local log = type(sigma) == "number" and math.log or gb.log
+  local log = type(sigma) == "number" and math.log or gb.log ---@type function
   return elementwise("normal_logpdf", function(x)
     return exponent(x) - (log(sigma) + 0.5 * math.log(2 * math.pi))
   end)

@@ -33,7 +33,10 @@ function fused.apply_along(x, op, v, axis, ...)
   if type(f) ~= "function" then
     core.expected(op, "op", "a functor or its name")
   end
-  local options = check.options(type(parameters[#parameters]) == "table" and table.remove(parameters) or nil, "out, alpha, beta")
+  local options = check.options(
+    type(parameters[#parameters]) == "table" and table.remove(parameters) or nil,
+    "out, alpha, beta"
+  )
   local result = f(x, along(x, v, axis), table.unpack(parameters))
   return next(options) and core.blend(result, nil, options) or result
 end

@@ -20,7 +20,8 @@ end
 ---@return gibbous.Tensor
 function plain.load(path, options)
   options = check.options(options, "dtype, device")
-  local name, read = name_of(path):gsub("%.gz$", ""), nil
+  local name = name_of(path):gsub("%.gz$", "")
+  local read ---@type function
   if name:find "%.npy$" then
     read = core.read_npy
   elseif name:find "%-ubyte$" or name:find "[-.]idx%d*$" or name:find "[-.]idx%d+%-%a+$" then

@@ -65,5 +65,11 @@ return function(x)
     return "[freed tensor]"
   end
   local values = x:numel() == 0 and "{}" or body(x)
-  return ("%s%s[%s %s on %s]"):format(values, values:find "\n" and "\n" or " ", x:dtype(), check.describe(x:shape()), x:device())
+  return ("%s%s[%s %s on %s]"):format(
+    values,
+    values:find "\n" and "\n" or " ",
+    x:dtype(),
+    check.describe(x:shape()),
+    x:device()
+  )
 end

@@ -15,7 +15,11 @@ local function check_mask(view, axis, mask)
   check.together(view, mask)
   local covered = check.describe(table.move(view:shape(), axis, axis + mask:ndim() - 1, 1, {}))
   if check.describe(mask:shape()) ~= covered then
-    check.fail("a mask must have the shape of the axes it selects from, %s, got %s", covered, check.describe(mask:shape()))
+    check.fail(
+      "a mask must have the shape of the axes it selects from, %s, got %s",
+      covered,
+      check.describe(mask:shape())
+    )
   end
 end
 

@@ -76,7 +76,11 @@ local HOLDS = { bool = "float32", uint8 = "float32", float32 = "float32" }
 local function copy_labels(self, labels, points)
   local regress = self.task == "regress"
   if #check.ndim(labels, "labels", 1, regress) ~= #points or labels:ndim() > 2 then
-    check.fail("labels must have one entry for each of the %d points, got shape %s", #points, check.describe(labels:shape()))
+    check.fail(
+      "labels must have one entry for each of the %d points, got shape %s",
+      #points,
+      check.describe(labels:shape())
+    )
   end
   labels = gb.tensor(labels, { device = self.device })
   check.together(points, labels)
@@ -93,7 +97,12 @@ end
 function Model:fit(X, labels)
   check_model(self)
   if check.ndim(X, "X", 2):numel() == 0 then
-    check.fail("X must have at least 1 point and 1 column to find k = %d neighbours, got %d points of %d columns", self.k, #X, X:size(2))
+    check.fail(
+      "X must have at least 1 point and 1 column to find k = %d neighbours, got %d points of %d columns",
+      self.k,
+      #X,
+      X:size(2)
+    )
   end
   local points = gb.tensor(X, { dtype = self.dtype or HOLDS[X:dtype()] or "float64", device = self.device })
   labels = labels ~= nil and copy_labels(self, labels, points) or nil
@@ -118,7 +127,11 @@ local function search(self, Q, k)
   end
   if Q ~= nil then
     if check.ndim(Q, "Q", 2):size(2) ~= points:size(2) then
-      check.fail("Q must have the %d columns of the fitted points, got shape %s", points:size(2), check.describe(Q:shape()))
+      check.fail(
+        "Q must have the %d columns of the fitted points, got shape %s",
+        points:size(2),
+        check.describe(Q:shape())
+      )
     end
     Q = Q:to { dtype = points:dtype(), device = self.device }
     check.together(points, Q)
@@ -176,7 +189,9 @@ function Model:predict(Q)
     return vote(labels[rows], weights)
   end
   weights = labels:ndim() == 2 and weights:unsqueeze(3) or weights
-  return ((weights * labels[rows]):sum(2) / weights:sum(2)):to(check.is_float(labels) and labels:dtype() or dtype)
+  return ((weights * labels[rows]):sum(2) / weights:sum(2)):to(
+    check.is_float(labels) and labels:dtype() or dtype
+  )
 end
 
 ---Releases the model's memory now. Calling it again is harmless, and any other use is an error.
@@ -201,7 +216,8 @@ end
 ---@return gibbous.Tensor indices
 function knn.search(X, Q, k, options)
   options = check.options(options, "squared, metric, dtype, device")
-  local model <close> = knn.new { k = k, metric = options.metric, dtype = options.dtype, device = options.device }
+  local model <close> =
+    knn.new { k = k, metric = options.metric, dtype = options.dtype, device = options.device }
   return model:fit(X):kneighbors(Q, k, { squared = options.squared })
 end
 

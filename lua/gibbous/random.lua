@@ -158,7 +158,10 @@ end
 ---@return gibbous.Tensor
 function plain.randperm(n, options)
   options = check.options(options, "dtype, device")
-  return core.random_bits(check.integer(n, "n", 0), { device = options.device }):argsort():to { dtype = options.dtype }
+  return core
+    .random_bits(check.integer(n, "n", 0), { device = options.device })
+    :argsort()
+    :to { dtype = options.dtype }
 end
 
 ---@param shape gibbous.Shape
@@ -167,7 +170,7 @@ end
 ---@return gibbous.Tensor
 function fused.rand_exponential(shape, rate, options)
   rate = check.parameter(rate or 1, "rate", check.positive)
-  return (-gb.rand(shape, check.options(options, "dtype, device"))):log1p() / -rate
+  return gb.rand(shape, check.options(options, "dtype, device")):neg():log1p() / -rate
 end
 
 publish.plain(plain)

@@ -158,7 +158,8 @@ local function nanquantile(x, axes, q)
   local place = (count:reshape(count:numel(), 1) - 1):maximum(0):to "float64" * q + 1
   local below, above = sorted:gather(place:floor(), 2):to "float64", sorted:gather(place:ceil(), 2):to "float64"
   local weight = place - place:floor()
-  return gb.where(below:eq(above), below, below:axpby(above, 1 - weight, weight)):reshape(count:shape()), check.float_dtype(x)
+  return gb.where(below:eq(above), below, below:axpby(above, 1 - weight, weight)):reshape(count:shape()),
+    check.float_dtype(x)
 end
 
 ---@type gibbous.Formula

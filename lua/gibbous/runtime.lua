@@ -25,8 +25,13 @@ function plain.info()
   local lines = { ("gibbous %s, %s"):format(gb.version, _VERSION) }
   for _, device in ipairs(gb.devices()) do
     local memory = gb.memory_info(device)
-    lines[#lines + 1] = ("%-7s %s; %.1f of %.1f GiB free%s"):format(device, gb.device_description(device),
-      memory.free / 2 ^ 30, memory.total / 2 ^ 30, device == gb.device() and " (default)" or "")
+    lines[#lines + 1] = ("%-7s %s; %.1f of %.1f GiB free%s"):format(
+      device,
+      gb.device_description(device),
+      memory.free / 2 ^ 30,
+      memory.total / 2 ^ 30,
+      device == gb.device() and " (default)" or ""
+    )
   end
   lines[#lines + 1] = core.why_no_gpu() and "no GPU: " .. core.why_no_gpu()
   return table.concat(lines, "\n")

@@ -31,7 +31,12 @@ function plain.gather(x, indices, axis)
   local index = check.ndim(check.indices(indices, x), "indices", #shape)
   for other, size in ipairs(index:shape()) do
     if other ~= axis and size > shape[other] then
-      check.fail("indices must fit in shape %s off axis %d, got %s", check.describe(shape), axis, check.describe(index:shape()))
+      check.fail(
+        "indices must fit in shape %s off axis %d, got %s",
+        check.describe(shape),
+        axis,
+        check.describe(index:shape())
+      )
     end
     x = other == axis and x or core.narrow(x, other, 1, size)
   end

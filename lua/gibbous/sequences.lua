@@ -52,7 +52,11 @@ function fused.range(first, last, step, options)
     check.fail "step must not be 0"
   end
   local dtype = options.dtype or math.type(first + step) == "integer" and "int64" or "float32"
-  return fused.sequence_(gb.empty(count_steps(first, last, step), { dtype = dtype, device = options.device }), first, step)
+  return fused.sequence_(
+    gb.empty(count_steps(first, last, step), { dtype = dtype, device = options.device }),
+    first,
+    step
+  )
 end
 
 ---`count` evenly spaced values, with both ends exact.
@@ -65,7 +69,12 @@ function fused.linspace(first, last, count, options)
   first, last = check.finite(first, "first") + 0.0, check.finite(last, "last") + 0.0
   local out = gb.empty(check.integer(count, "count", 0), check.options(options, "dtype, device"))
   local i, intervals = core.positions(out:shape(), out:device()), math.max(count - 1, 1)
-  return gb.where(i:eq(intervals), last, i:to("float64"):affine((last - first) / intervals, first), { out = out })
+  return gb.where(
+    i:eq(intervals),
+    last,
+    i:to("float64"):affine((last - first) / intervals, first),
+    { out = out }
+  )
 end
 
 ---@param rows integer

@@ -22,7 +22,9 @@ local gb = core.gb
 ---@field grid gibbous.Tensor units × 2 in float64: each unit's row and column
 ---@field generator { seed: integer, calls: integer } the map's own
 ---@field untouched? gibbous.Tensor the first weights, to tell whether anyone has set others
----@field [string] function
+---@field init function
+---@field batch_step function
+---@field online_steps function
 
 local som = {}
 
@@ -43,7 +45,8 @@ function som.new(options)
     neighborhood = check.choice(options.neighborhood, "neighborhood", { "gaussian" }),
     seed = check.integer(options.seed or core.random_bits({ device = "cpu" }):item(), "seed"),
   }, state.metatable)
-  local placement = { dtype = check.choice(options.dtype, "dtype", { "float32", "float64" }), device = options.device }
+  local placement =
+    { dtype = check.choice(options.dtype, "dtype", { "float32", "float64" }), device = options.device }
   map.generator = { seed = map.seed, calls = 0 }
   map.grid = grid.positions(map.rows, map.cols, options.device)
   map.weights = state.draw(map, gb.rand, { #map.grid, map.dim }, placement)
@@ -52,6 +55,11 @@ function som.new(options)
 end
 
 state.metatable.__index = publish.table("gb.som:", (require "gibbous.som.steps"))
-publish.table("gb.som:", { init = require "gibbous.som.initialize", train = require "gibbous.som.train" }, false, state.metatable.__index)
+publish.table(
+  "gb.som:",
+  { init = require "gibbous.som.initialize", train = require "gibbous.som.train" },
+  false,
+  state.metatable.__index
+)
 
 return publish.table("gb.som.", som)

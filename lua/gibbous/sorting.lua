@@ -65,8 +65,12 @@ function plain.searchsorted(sorted, values, options)
   if type(values) ~= "number" then
     return core.searchsorted(sorted, check.tensor(values, "values"), right)
   end
-  local dtype = check.is_float(sorted) and sorted:dtype() or math.type(values) == "integer" and "int64" or "float64"
-  return core.searchsorted(sorted, gb.full({}, values, { dtype = dtype, device = sorted:device() }), right):item()
+  local dtype = check.is_float(sorted) and sorted:dtype()
+    or math.type(values) == "integer" and "int64"
+    or "float64"
+  return core
+    .searchsorted(sorted, gb.full({}, values, { dtype = dtype, device = sorted:device() }), right)
+    :item()
 end
 
 require("gibbous.publish").plain(plain)

@@ -67,7 +67,8 @@ rows[#rows + 1] = {
   key = "som_batch",
   name = ("batch SOM epoch, %d x 128, 64 x 64"):format(1000000 // SHRINK ^ 2),
   run = function()
-    local X, map = gb.rand(1000000 // SHRINK ^ 2, 128), gb.som.new { rows = 64, cols = 64, dim = 128, seed = 1 }
+    local X, map =
+      gb.rand(1000000 // SHRINK ^ 2, 128), gb.som.new { rows = 64, cols = 64, dim = 128, seed = 1 }
     local start = map.weights:clone()
     local seconds = measure.time(function()
       map.weights:copy_(start)

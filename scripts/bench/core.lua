@@ -86,7 +86,7 @@ local rows = {
 ---@param name string
 ---@param bytes integer for each element
 ---@param target number seconds, or if above 1, bytes a second
----@param setup fun(): fun(): any, fun(result: any): boolean
+---@param setup fun(): function, function the work, and a check of its result
 local function streaming(key, name, bytes, target, setup)
   rows[#rows + 1] = {
     key = key,
@@ -127,7 +127,9 @@ end
 
 for _, columns in ipairs { SIDE, 16 } do
   for axis, along in ipairs { "column", "row" } do
-    local key, name = along .. (columns == 16 and "_sums_tall" or "_sums"), ("%s sums, %d x %d"):format(along, N // columns, columns)
+    local key, name =
+      along .. (columns == 16 and "_sums_tall" or "_sums"),
+      ("%s sums, %d x %d"):format(along, N // columns, columns)
     streaming(key, name, 4, 2.6e12, function()
       local x = gb.randn(N // columns, columns)
       return function()

@@ -37,7 +37,11 @@ end
 ---@return table<string, { name: string, seconds: number }[]>
 local function time_peers()
   local peers = {}
-  local command = ("python3 %s %s %s"):format(measure.quote(folder .. "/peers.py"), gb.device(), table.concat(keys, " "))
+  local command = ("python3 %s %s %s"):format(
+    measure.quote(folder .. "/peers.py"),
+    gb.device(),
+    table.concat(keys, " ")
+  )
   local pipe <close> = assert(io.popen(command))
   for line in pipe:lines() do
     local key, name, seconds = line:match "^(%S+)\t(.-)\t(%S+)$"
@@ -60,7 +64,12 @@ local function show(row, figure)
 end
 
 local peers = options.no_peers and {} or time_peers()
-print(("%s (%s). Times are medians; (2.0x) means that the peer takes twice as long."):format(gb.device(), gb.device_description()))
+print(
+  ("%s (%s). Times are medians; (2.0x) means that the peer takes twice as long."):format(
+    gb.device(),
+    gb.device_description()
+  )
+)
 for i, row in ipairs(rows) do
   local figure, notes, fastest = results[i].figure, {}, math.huge
   for _, peer in ipairs(peers[row.key] or {}) do
@@ -74,6 +83,15 @@ for i, row in ipairs(rows) do
     verdict = ("%s %gx"):format(fastest / figure >= row.ratio and "meets" or "MISSES", row.ratio)
   end
   local rate = row.bytes and ("%.0f GB/s"):format(row.bytes / figure / 1e9) or ""
-  print(("%-44s %10s %9s %-5s %-16s %s"):format(row.name, show(row, figure), rate, results[i].right and "right" or "WRONG", verdict, table.concat(notes, ", ")))
+  print(
+    ("%-44s %10s %9s %-5s %-16s %s"):format(
+      row.name,
+      show(row, figure),
+      rate,
+      results[i].right and "right" or "WRONG",
+      verdict,
+      table.concat(notes, ", ")
+    )
+  )
 end
 os.exit(all_right, true)

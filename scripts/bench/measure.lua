@@ -45,7 +45,17 @@ function measure.spawn(code, device)
   while arg[first - 1] do
     first = first - 1
   end
-  return (assert(io.popen(("exec %s --device %s -e %s"):format(measure.quote(arg[first]), device or gb.device(), measure.quote(code)))))
+  return (
+    assert(
+      io.popen(
+        ("exec %s --device %s -e %s"):format(
+          measure.quote(arg[first]),
+          device or gb.device(),
+          measure.quote(code)
+        )
+      )
+    )
+  )
 end
 
 ---@param expected number

@@ -31,7 +31,8 @@ return {
           w = w + 0.1 * x
         end
         last = w[-1]
-      end), measure.near(10, last, 1e-5)
+      end),
+        measure.near(10, last, 1e-5)
     end,
   },
   {
@@ -58,7 +59,8 @@ return {
       local map = gb.som.new { rows = measure.on_gpu and 200 or 40, cols = 200, dim = 8, seed = 1 }
       return peak_of(function()
         map:batch_step(X, { sigma = 100 })
-      end), gb.allclose(map.weights, 0.5, { atol = 0.05 })
+      end),
+        gb.allclose(map.weights, 0.5, { atol = 0.05 })
     end,
   },
   {
@@ -67,10 +69,13 @@ return {
     unit = "MB",
     target = 200,
     run = function()
-      local process <close> = measure.spawn([[
+      local process <close> = measure.spawn(
+        [[
         local x, one = gb.zeros(16), gb.ones(16)
         for _ = 1, 1e7 do x = x + one end
-        print(x[1], io.open("/proc/self/status"):read("a"):match "VmHWM:%s*(%d+)")]], "cpu")
+        print(x[1], io.open("/proc/self/status"):read("a"):match "VmHWM:%s*(%d+)")]],
+        "cpu"
+      )
       local total, kibibytes = process:read("n", "n")
       return kibibytes * 1024 / 1e6, total == 1e7
     end,

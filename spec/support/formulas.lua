@@ -40,7 +40,6 @@ local function hinge(z, t, margin)
   return max(0, margin - t * z)
 end
 
--- stylua: ignore
 return {
   copy = { function(x) return x end, "any" },
   fill = { function(_, v) return v end, "any", "any" },
@@ -119,8 +118,12 @@ return {
     p, q = clamp(p, e, 1 - e), clamp(q, e, 1 - e)
     return (1 - p) / (1 - q) - p / q
   end, "unit", "unit", "small" },
-  squared_epsilon_insensitive_loss = { function(z, t, e) return max(0, abs(z - t) - e) ^ 2 end, "any", "any", "positive" },
-  squared_epsilon_insensitive_loss_grad = { function(z, t, e) return 2 * shrink(z - t, e) end, "any", "any", "positive" },
+  squared_epsilon_insensitive_loss = { function(z, t, e)
+    return max(0, abs(z - t) - e) ^ 2
+  end, "any", "any", "positive" },
+  squared_epsilon_insensitive_loss_grad = { function(z, t, e)
+    return 2 * shrink(z - t, e)
+  end, "any", "any", "positive" },
   hinge_loss = { hinge, "any", "label", "positive" },
   hinge_loss_grad = { function(z, t, m) return hinge(z, t, m) > 0 and -t or 0 end, "any", "label", "positive" },
   squared_hinge_loss = { function(z, t, m) return hinge(z, t, m) ^ 2 end, "any", "label", "positive" },

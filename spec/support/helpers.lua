@@ -52,7 +52,10 @@ function helpers.close(expected, actual, tolerance, floor, context)
   for i, want in ipairs(expected) do
     local got = actual[i]
     local same = got == want or (got ~= got and want ~= want)
-    local near = not same and type(want) == "number" and type(got) == "number" and math.abs(want) < math.huge
+    local near = not same
+      and type(want) == "number"
+      and type(got) == "number"
+      and math.abs(want) < math.huge
       and math.abs(got - want) <= (tolerance or 0) * ((floor or 1) + math.abs(want))
     if not (same or near) then
       local format = math.type(want) == "float" and math.type(got) and "%.17g" or "%s"

@@ -4,7 +4,8 @@
 
 #include "shared/random.h"
 
-/* probe.transforms(word) -> uniform and normal draws, in float32 and float64, with every input word equal to it */
+/* probe.transforms(word) -> uniform and normal draws, in float32 and float64, with every input word equal to it
+ */
 static int l_transforms(lua_State *L) {
     gb_u32 word = (gb_u32)luaL_checkinteger(L, 1);
     gb_u64 wide = gb_join(word, word);

@@ -11,7 +11,6 @@ local function fold(start, f)
   end
 end
 
--- stylua: ignore start
 statistics.sum = fold(0, function(s, x) return s + x end)
 statistics.sum_squares = fold(0, function(s, x) return s + x * x end)
 statistics.norm1 = fold(0, function(s, x) return s + math.abs(x) end)
@@ -26,7 +25,6 @@ function statistics.norm2(list) return math.sqrt(statistics.sum_squares(list)) e
 function statistics.logsumexp(list) return math.log(statistics.sum_exp(list)) end
 function statistics.std(list) return math.sqrt(statistics.var(list)) end
 function statistics.median(list) return statistics.quantile(list, 0.5) end
--- stylua: ignore end
 
 for _, extreme in ipairs { "min", "max" } do
   statistics["arg" .. extreme] = function(list)

@@ -4,7 +4,9 @@
 
 #include "bind/bind.h"
 
-bool gb_is_options(lua_State *L, int index) { return lua_type(L, index) == LUA_TTABLE && lua_rawlen(L, index) == 0; }
+bool gb_is_options(lua_State *L, int index) {
+    return lua_type(L, index) == LUA_TTABLE && lua_rawlen(L, index) == 0;
+}
 
 static bool lists(const char *keys, const char *key, size_t length) {
     while (*keys) {
@@ -20,7 +22,8 @@ void gb_check_keys(lua_State *L, int options, const char *keys) {
         size_t length;
         if (lua_type(L, -2) != LUA_TSTRING) gb_raise_expected(L, -2, "an option's name", "a string");
         const char *key = lua_tolstring(L, -2, &length);
-        if (!lists(keys, key, length)) gb_raise(L, "unknown option \"%s\"; the options are: %s", key, *keys ? keys : "none");
+        if (!lists(keys, key, length))
+            gb_raise(L, "unknown option \"%s\"; the options are: %s", key, *keys ? keys : "none");
     }
 }
 
@@ -32,7 +35,9 @@ gb_arguments gb_check_arguments(lua_State *L, int required, int most, const char
         gb_check_keys(L, a.options, keys);
         while (a.count > 0 && lua_isnil(L, a.count)) a.count--;
     }
-    if (a.count > most) gb_raise(L, "takes at most %d argument%s%s, got %d", most, most == 1 ? "" : "s", keys ? " and options" : "", a.count);
+    if (a.count > most)
+        gb_raise(L, "takes at most %d argument%s%s, got %d", most, most == 1 ? "" : "s",
+                 keys ? " and options" : "", a.count);
     if (lua_gettop(L) < required) lua_settop(L, required);
     return a;
 }
@@ -68,7 +73,8 @@ bool gb_to_dtype(lua_State *L, int index, gb_dtype *dtype) {
 
 gb_dtype gb_option_dtype(lua_State *L, int options, gb_dtype absent) {
     if (!gb_push_option(L, options, "dtype")) return absent;
-    if (!gb_to_dtype(L, -1, &absent)) gb_raise_expected(L, -1, "dtype", "float32, float64, int64, int32, uint8 or bool");
+    if (!gb_to_dtype(L, -1, &absent))
+        gb_raise_expected(L, -1, "dtype", "float32, float64, int64, int32, uint8 or bool");
     lua_pop(L, 1);
     return absent;
 }
@@ -117,7 +123,8 @@ const char *gb_check_string(lua_State *L, int index, const char *what) {
 int gb_check_axis(lua_State *L, int index, int ndim) {
     int64_t axis = gb_check_integer(L, index, "axis");
     if (ndim == 0) gb_raise(L, "the tensor has no axes, got axis %" PRId64, axis);
-    if (axis == 0 || axis > ndim || axis < -ndim) gb_raise(L, "axis must be in 1..%d, or -%d..-1 from the end, got %" PRId64, ndim, ndim, axis);
+    if (axis == 0 || axis > ndim || axis < -ndim)
+        gb_raise(L, "axis must be in 1..%d, or -%d..-1 from the end, got %" PRId64, ndim, ndim, axis);
     return (int)(axis > 0 ? axis - 1 : axis + ndim);
 }
 
@@ -126,7 +133,8 @@ static int64_t check_sequence(lua_State *L, int index, const char *what) {
     int64_t length = (int64_t)lua_rawlen(L, index), entries = 0;
     if (length > GB_MAX_AXES) gb_raise(L, "a tensor has at most %d axes, got %" PRId64, GB_MAX_AXES, length);
     for (lua_pushnil(L); entries <= length && lua_next(L, index); lua_pop(L, 1)) entries++;
-    if (entries != length) gb_raise(L, "%s must be a plain list of numbers; options go in a table of their own", what);
+    if (entries != length)
+        gb_raise(L, "%s must be a plain list of numbers; options go in a table of their own", what);
     return length;
 }
 
@@ -152,14 +160,17 @@ gb_shape gb_check_sizes(lua_State *L, int first, int last, int64_t least) {
         else
             lua_pushvalue(L, first + i);
         shape.size[i] = gb_check_integer(L, -1, "a size");
-        if (shape.size[i] < least) gb_raise(L, "a size must be at least %" PRId64 ", got %" PRId64, least, shape.size[i]);
+        if (shape.size[i] < least)
+            gb_raise(L, "a size must be at least %" PRId64 ", got %" PRId64, least, shape.size[i]);
     }
     return shape;
 }
 
 gb_value gb_check_value(lua_State *L, int index, const char *what) {
     switch (lua_type(L, index)) {
-    case LUA_TNUMBER: return lua_isinteger(L, index) ? gb_integer(lua_tointeger(L, index)) : gb_number(lua_tonumber(L, index));
+    case LUA_TNUMBER:
+        return lua_isinteger(L, index) ? gb_integer(lua_tointeger(L, index))
+                                       : gb_number(lua_tonumber(L, index));
     case LUA_TBOOLEAN: return (gb_value){GB_NUMBER, GB_BOOL, {.i64 = lua_toboolean(L, index)}, NULL};
     default: {
         const gb_tensor *t = gb_to_tensor(L, index);
@@ -204,5 +215,10 @@ static int l_options(lua_State *L) {
 }
 
 void gb_open_arguments(lua_State *L) {
-    gb_set_private(L, (luaL_Reg[]){{"tensor", l_tensor}, {"integer", l_integer}, {"axis", l_axis}, {"axes", l_axes}, {"options", l_options}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"tensor", l_tensor},
+                                   {"integer", l_integer},
+                                   {"axis", l_axis},
+                                   {"axes", l_axes},
+                                   {"options", l_options},
+                                   {0}});
 }

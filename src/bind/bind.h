@@ -1,7 +1,7 @@
 /* bind.h: what the Lua functions share.
  *
- * A binding checks its arguments, lets Lua own its results, records the work and commits. Any Lua call may jump out
- * with an error, so nothing is held in a C local alone. */
+ * A binding checks its arguments, lets Lua own its results, records the work and commits. Any Lua call may jump
+ * out with an error, so nothing is held in a C local alone. */
 #ifndef GB_BIND_H
 #define GB_BIND_H
 
@@ -14,8 +14,8 @@
 /* Chunks of the library's own Lua code have names that start with this. */
 #define GB_LIBRARY_CHUNK "=gibbous"
 
-/* errors.c. A message gets the caller's line and the name of the public function that the caller used, both found
- * on the call stack when it is raised. */
+/* errors.c. A message gets the caller's line and the name of the public function that the caller used, both
+ * found on the call stack when it is raised. */
 _Noreturn void gb_raise(lua_State *L, const char *format, ...) __attribute__((format(printf, 2, 3)));
 _Noreturn void gb_raise_expected(lua_State *L, int index, const char *what, const char *expected);
 void gb_check(lua_State *L, gb_status status);
@@ -31,7 +31,7 @@ bool gb_is_tensor(lua_State *L, int index);
 gb_tensor *gb_push_unset(lua_State *L); /* for the caller to fill with gb_tensor_new */
 gb_tensor *gb_push_result(lua_State *L, gb_device *device, gb_dtype dtype, const gb_shape *shape);
 gb_tensor *gb_push_allocated(lua_State *L, gb_device *device, gb_dtype dtype, const gb_shape *shape);
-gb_tensor *gb_push_view(lua_State *L, int base); /* the same view, to be changed in place */
+gb_tensor *gb_push_view(lua_State *L, int base);        /* the same view, to be changed in place */
 void gb_set_metamethod(lua_State *L, const char *name); /* pops its value */
 
 /* collector.c */
@@ -41,7 +41,7 @@ void gb_collect_fully(lua_State *L);
 
 /* flush.c */
 void gb_flush(lua_State *L);
-void gb_commit(lua_State *L, gb_status recorded); /* raises a failure; then flushes, unless fusing */
+void gb_commit(lua_State *L, gb_status recorded);       /* raises a failure; then flushes, unless fusing */
 void gb_check_arrived(lua_State *L, gb_device *device); /* waits, and raises what went wrong */
 int gb_call_fused(lua_State *L); /* calls the function at index 1 with the rest of the stack */
 
@@ -51,8 +51,8 @@ typedef struct {
     int options; /* stack index, or 0 */
 } gb_arguments;
 
-/* `keys` is the options' names separated by ", ", or NULL if there are none. The first `required` arguments are never
- * taken for options. */
+/* `keys` is the options' names separated by ", ", or NULL if there are none. The first `required` arguments are
+ * never taken for options. */
 gb_arguments gb_check_arguments(lua_State *L, int required, int most, const char *keys);
 void gb_check_keys(lua_State *L, int options, const char *keys);
 bool gb_is_options(lua_State *L, int index);
@@ -61,14 +61,16 @@ bool gb_option_flag(lua_State *L, int options, const char *key);
 double gb_option_number(lua_State *L, int options, const char *key, double absent);
 gb_dtype gb_option_dtype(lua_State *L, int options, gb_dtype absent);
 gb_device *gb_option_device(lua_State *L, int options, gb_device *absent); /* NULL means the default device */
-int gb_option_tensor(lua_State *L, int options, const char *key); /* leaves it on the stack, and returns where; or 0 */
+int gb_option_tensor(lua_State *L, int options,
+                     const char *key); /* leaves it on the stack, and returns where; or 0 */
 gb_blend gb_option_blend(lua_State *L, int options, bool has_out);
 
 int64_t gb_check_integer(lua_State *L, int index, const char *what);
 const char *gb_check_string(lua_State *L, int index, const char *what);
 int gb_check_axis(lua_State *L, int index, int ndim); /* from 0 */
 unsigned gb_check_axes(lua_State *L, int index, int ndim);
-gb_shape gb_check_sizes(lua_State *L, int first, int last, int64_t least); /* one sequence, or separate numbers */
+gb_shape gb_check_sizes(lua_State *L, int first, int last,
+                        int64_t least);                             /* one sequence, or separate numbers */
 gb_value gb_check_value(lua_State *L, int index, const char *what); /* a tensor, number or boolean */
 bool gb_to_dtype(lua_State *L, int index, gb_dtype *dtype);
 gb_device *gb_check_device(lua_State *L, int index);
@@ -76,10 +78,12 @@ gb_device *gb_check_device(lua_State *L, int index);
 /* convert.c */
 void gb_push_scalar(lua_State *L, gb_scalar value, gb_dtype dtype);
 void gb_push_element(lua_State *L, const gb_tensor *t); /* its first, as a Lua value */
-gb_tensor *gb_push_converted(lua_State *L, const gb_tensor *t, gb_device *device, gb_dtype dtype); /* a contiguous copy */
+gb_tensor *gb_push_converted(lua_State *L, const gb_tensor *t, gb_device *device,
+                             gb_dtype dtype);              /* a contiguous copy */
 const gb_tensor *gb_push_on_host(lua_State *L, int index); /* contiguous, and ready to read */
 
-/* Each adds its functions to the table on top of the stack: `gb`, with the private table `core` just below it. */
+/* Each adds its functions to the table on top of the stack: `gb`, with the private table `core` just below it.
+ */
 void gb_open_handles(lua_State *L);
 void gb_open_errors(lua_State *L);
 void gb_open_wrappers(lua_State *L);

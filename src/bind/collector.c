@@ -18,10 +18,11 @@ void gb_collect_fully(lua_State *L) {
     charged_at_young = gb_counters.bytes_charged;
 }
 
-/* A step as large as the heap is one young collection in generational mode, and about one cycle otherwise. Tensors
- * that have lived through two are old, and only a full collection finds them; it gets a twentieth of the time. */
+/* A step larger than any credit that the collector has is one young collection in generational mode, and the
+ * rest of a cycle otherwise. Tensors that have lived through two are old, and only a full collection finds
+ * them; it gets a twentieth of the time. */
 void gb_collect_young(lua_State *L) {
-    lua_gc(L, LUA_GCSTEP, lua_gc(L, LUA_GCCOUNT) + 1);
+    lua_gc(L, LUA_GCSTEP, 1 << 30);
     surviving = gb_counters.bytes_in_use;
     charged_at_young = gb_counters.bytes_charged;
     in_use_after_full = gb_min(in_use_after_full, surviving);

@@ -17,7 +17,8 @@ static void download(lua_State *L, const gb_tensor *t, void *to, int64_t count) 
     gb_flush(L);
     gb_check(L, gb_storage_check(t->storage));
     gb_device *device = gb_device_of(t);
-    if (count > 0) gb_check(L, device->backend->download(device, to, gb_data(t), count * gb_dtype_size(t->dtype)));
+    if (count > 0)
+        gb_check(L, device->backend->download(device, to, gb_data(t), count * gb_dtype_size(t->dtype)));
     gb_check(L, gb_check_fault(device));
 }
 
@@ -56,7 +57,8 @@ gb_tensor *gb_push_converted(lua_State *L, const gb_tensor *t, gb_device *device
 
 const gb_tensor *gb_push_on_host(lua_State *L, int index) {
     const gb_tensor *t = gb_check_tensor(L, index, "x");
-    t = gb_is_host(gb_device_of(t)) && gb_is_contiguous(t) ? gb_push_view(L, index) : gb_push_converted(L, t, gb_host(), t->dtype);
+    t = gb_is_host(gb_device_of(t)) && gb_is_contiguous(t) ? gb_push_view(L, index)
+                                                           : gb_push_converted(L, t, gb_host(), t->dtype);
     gb_flush(L);
     gb_check(L, gb_storage_check(t->storage));
     return t;
@@ -72,7 +74,9 @@ static int l_to(lua_State *L) {
         if (gb_to_dtype(L, i, &dtype)) continue;
         const char *name = lua_type(L, i) == LUA_TSTRING ? lua_tostring(L, i) : "";
         if (strcmp(name, "cpu") != 0 && strncmp(name, "cuda", 4) != 0)
-            gb_raise_expected(L, i, "the target", "a device (cpu, cuda, cuda:N) or a type (float32, float64, int64, int32, uint8, bool)");
+            gb_raise_expected(
+                L, i, "the target",
+                "a device (cpu, cuda, cuda:N) or a type (float32, float64, int64, int32, uint8, bool)");
         device = gb_check_device(L, i);
     }
     if (device == gb_device_of(x) && dtype == x->dtype)
@@ -114,12 +118,13 @@ static int l_copy_into(lua_State *L) {
 
 static int l_item(lua_State *L) {
     const gb_tensor *x = only_argument(L);
-    if (gb_numel(&x->shape) != 1) gb_raise(L, "the tensor must have exactly 1 element, got shape %s", gb_describe(&x->shape).text);
+    if (gb_numel(&x->shape) != 1)
+        gb_raise(L, "the tensor must have exactly 1 element, got shape %s", gb_describe(&x->shape).text);
     gb_push_element(L, x);
     return 1;
 }
 
-static void push_nested(lua_State *L, const gb_tensor *t, int axis, int64_t *next) { // NOLINT(misc-no-recursion): at most GB_MAX_AXES deep
+static void push_nested(lua_State *L, const gb_tensor *t, int axis, int64_t *next) {
     if (axis == t->shape.ndim) {
         gb_scalar value = {0};
         gb_check(L, gb_storage_check(t->storage)); /* making a table can run a script's finaliser */
@@ -138,7 +143,8 @@ static int l_totable(lua_State *L) {
     const gb_tensor *x = only_argument(L);
     for (int64_t axis = 0, entries = 1; axis < x->shape.ndim; axis++)
         if ((entries *= x->shape.size[axis]) > INT32_MAX / 2)
-            gb_raise(L, "a table may have at most %d entries, got shape %s", INT32_MAX / 2, gb_describe(&x->shape).text);
+            gb_raise(L, "a table may have at most %d entries, got shape %s", INT32_MAX / 2,
+                     gb_describe(&x->shape).text);
     const gb_tensor *t = gb_push_on_host(L, 1);
     luaL_checkstack(L, GB_MAX_AXES + LUA_MINSTACK, "making nested tables");
     push_nested(L, t, 0, &(int64_t){0});
@@ -146,6 +152,11 @@ static int l_totable(lua_State *L) {
 }
 
 void gb_open_convert(lua_State *L) {
-    gb_set_public(L, (luaL_Reg[]){{"to", l_to}, {"clone", l_clone}, {"contiguous", l_contiguous}, {"copy_", l_copy_into},
-                                  {"item", l_item}, {"totable", l_totable}, {0}});
+    gb_set_public(L, (luaL_Reg[]){{"to", l_to},
+                                  {"clone", l_clone},
+                                  {"contiguous", l_contiguous},
+                                  {"copy_", l_copy_into},
+                                  {"item", l_item},
+                                  {"totable", l_totable},
+                                  {0}});
 }

@@ -16,7 +16,8 @@ static int l_empty(lua_State *L) {
     gb_shape shape = gb_check_sizes(L, 1, a.count, 0);
     gb_dtype dtype = gb_option_dtype(L, a.options, GB_F32);
     gb_device *device = gb_option_device(L, a.options, NULL);
-    if (dtype == GB_BOOL) return push_filled(L, &shape, dtype, device, gb_integer(0)); /* a bool is always 0 or 1 */
+    if (dtype == GB_BOOL)
+        return push_filled(L, &shape, dtype, device, gb_integer(0)); /* a bool is always 0 or 1 */
     gb_push_allocated(L, device, dtype, &shape);
     return 1;
 }
@@ -24,13 +25,15 @@ static int l_empty(lua_State *L) {
 static int push_constant(lua_State *L, int value) {
     gb_arguments a = gb_check_arguments(L, 0, INT32_MAX, PLACEMENT);
     gb_shape shape = gb_check_sizes(L, 1, a.count, 0);
-    return push_filled(L, &shape, gb_option_dtype(L, a.options, GB_F32), gb_option_device(L, a.options, NULL), gb_integer(value));
+    return push_filled(L, &shape, gb_option_dtype(L, a.options, GB_F32), gb_option_device(L, a.options, NULL),
+                       gb_integer(value));
 }
 
 static int push_constant_like(lua_State *L, int value) {
     gb_arguments a = gb_check_arguments(L, 1, 1, PLACEMENT);
     const gb_tensor *x = gb_check_tensor(L, 1, "x");
-    return push_filled(L, &x->shape, gb_option_dtype(L, a.options, x->dtype), gb_option_device(L, a.options, gb_device_of(x)), gb_integer(value));
+    return push_filled(L, &x->shape, gb_option_dtype(L, a.options, x->dtype),
+                       gb_option_device(L, a.options, gb_device_of(x)), gb_integer(value));
 }
 
 static int l_zeros(lua_State *L) { return push_constant(L, 0); }
@@ -66,33 +69,39 @@ typedef struct {
 
 static const char *push_path(lua_State *L, const reader *r) {
     lua_pushliteral(L, "data");
-    for (int i = 0; i < r->at.ndim; i++) lua_pushfstring(L, "[%I]", (lua_Integer)r->at.size[i]), lua_concat(L, 2);
+    for (int i = 0; i < r->at.ndim; i++)
+        lua_pushfstring(L, "[%I]", (lua_Integer)r->at.size[i]), lua_concat(L, 2);
     return lua_tostring(L, -1);
 }
 
 static void read_element(lua_State *L, reader *r) {
     int index = lua_gettop(L);
     if (lua_type(L, index) != LUA_TNUMBER && !lua_isboolean(L, index))
-        gb_raise_expected(L, index, push_path(L, r), gb_is_tensor(L, index) ? "a number (gb.stack joins tensors)" : "a number");
+        gb_raise_expected(L, index, push_path(L, r),
+                          gb_is_tensor(L, index) ? "a number (gb.stack joins tensors)" : "a number");
     gb_value x = gb_check_value(L, index, "data");
     if (!gb_fits(x.number, x.dtype, r->out->dtype))
-        gb_raise_expected(L, index, push_path(L, r), lua_pushfstring(L, "in the range of %s", gb_dtype_names[r->out->dtype]));
+        gb_raise_expected(L, index, push_path(L, r),
+                          lua_pushfstring(L, "in the range of %s", gb_dtype_names[r->out->dtype]));
     gb_scalar element = gb_convert(x.number, x.dtype, r->out->dtype);
     memcpy(r->next, &element, gb_dtype_size(r->out->dtype));
     r->next += gb_dtype_size(r->out->dtype);
 }
 
-static void read_nested(lua_State *L, reader *r) { // NOLINT(misc-no-recursion): at most GB_MAX_AXES deep
+static void read_nested(lua_State *L, reader *r) {
     int axis = r->at.ndim, index = lua_gettop(L);
     if (axis == r->out->shape.ndim) {
         read_element(L, r);
         return;
     }
     int64_t size = r->out->shape.size[axis];
-    if (!lua_istable(L, index)) gb_raise_expected(L, index, push_path(L, r), "a table, as the first at its depth is");
+    if (!lua_istable(L, index))
+        gb_raise_expected(L, index, push_path(L, r), "a table, as the first at its depth is");
     if ((int64_t)lua_rawlen(L, index) != size)
-        gb_raise(L, "%s must have %" PRId64 " entries, as the first at its depth has, got %" PRId64, push_path(L, r), size, (int64_t)lua_rawlen(L, index));
-    if (size == 0 && (lua_pushnil(L), lua_next(L, index))) gb_raise(L, "%s must be a list, got a table with other keys", push_path(L, r));
+        gb_raise(L, "%s must have %" PRId64 " entries, as the first at its depth has, got %" PRId64,
+                 push_path(L, r), size, (int64_t)lua_rawlen(L, index));
+    if (size == 0 && (lua_pushnil(L), lua_next(L, index)))
+        gb_raise(L, "%s must be a list, got a table with other keys", push_path(L, r));
     r->at.ndim++;
     for (r->at.size[axis] = 1; r->at.size[axis] <= size; r->at.size[axis]++, lua_pop(L, 1)) {
         lua_rawgeti(L, index, r->at.size[axis]);
@@ -105,7 +114,8 @@ static void read_nested(lua_State *L, reader *r) { // NOLINT(misc-no-recursion):
 static gb_shape measure_nested(lua_State *L, gb_dtype *dtype) {
     gb_shape shape = {0};
     for (lua_pushvalue(L, 1); lua_istable(L, -1); lua_rawgeti(L, -1, 1), lua_remove(L, -2)) {
-        if (shape.ndim == GB_MAX_AXES) gb_raise(L, "a tensor has at most %d axes, and data nests deeper", GB_MAX_AXES);
+        if (shape.ndim == GB_MAX_AXES)
+            gb_raise(L, "a tensor has at most %d axes, and data nests deeper", GB_MAX_AXES);
         shape.size[shape.ndim++] = (int64_t)lua_rawlen(L, -1);
     }
     *dtype = lua_isboolean(L, -1) ? GB_BOOL : GB_F32;
@@ -118,7 +128,8 @@ static int l_tensor(lua_State *L) {
     gb_arguments a = gb_check_arguments(L, 1, 1, PLACEMENT);
     const gb_tensor *source = gb_to_tensor(L, 1);
     if (source) {
-        gb_push_converted(L, source, gb_option_device(L, a.options, gb_device_of(source)), gb_option_dtype(L, a.options, source->dtype));
+        gb_push_converted(L, source, gb_option_device(L, a.options, gb_device_of(source)),
+                          gb_option_dtype(L, a.options, source->dtype));
         return 1;
     }
     gb_dtype dtype;
@@ -134,7 +145,13 @@ static int l_tensor(lua_State *L) {
 }
 
 void gb_open_create(lua_State *L) {
-    gb_set_public(L, (luaL_Reg[]){{"tensor", l_tensor}, {"empty", l_empty}, {"zeros", l_zeros}, {"ones", l_ones}, {"full", l_full},
-                                  {"zeros_like", l_zeros_like}, {"ones_like", l_ones_like}, {0}});
+    gb_set_public(L, (luaL_Reg[]){{"tensor", l_tensor},
+                                  {"empty", l_empty},
+                                  {"zeros", l_zeros},
+                                  {"ones", l_ones},
+                                  {"full", l_full},
+                                  {"zeros_like", l_zeros_like},
+                                  {"ones_like", l_ones_like},
+                                  {0}});
     gb_set_private(L, (luaL_Reg[]){{"positions", l_positions}, {0}});
 }

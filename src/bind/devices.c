@@ -13,12 +13,15 @@ static gb_device *optional_device(lua_State *L) {
     return device;
 }
 
-static void set_integer(lua_State *L, const char *key, int64_t value) { lua_pushinteger(L, value), lua_setfield(L, -2, key); }
+static void set_integer(lua_State *L, const char *key, int64_t value) {
+    lua_pushinteger(L, value), lua_setfield(L, -2, key);
+}
 
 /* gb.device() and x:device() */
 static int l_device(lua_State *L) {
     count_arguments(L, 1);
-    lua_pushstring(L, lua_gettop(L) ? gb_device_of(gb_check_tensor(L, 1, "x"))->name : gb_option_device(L, 0, NULL)->name);
+    lua_pushstring(L, lua_gettop(L) ? gb_device_of(gb_check_tensor(L, 1, "x"))->name
+                                    : gb_option_device(L, 0, NULL)->name);
     return 1;
 }
 
@@ -118,10 +121,19 @@ static int l_clock(lua_State *L) { return lua_pushnumber(L, omp_get_wtime()), 1;
 static int l_why_no_gpu(lua_State *L) { return lua_pushstring(L, gb_why_no_gpu()), 1; }
 
 void gb_open_devices(lua_State *L) {
-    gb_set_public(L, (luaL_Reg[]){{"device", l_device}, {"current_device", l_current_device}, {"devices", l_devices},
-                                  {"device_count", l_device_count}, {"device_description", l_device_description},
-                                  {"set_device", l_set_device}, {"init", l_init}, {"synchronize", l_synchronize},
-                                  {"shutdown", l_shutdown}, {"empty_cache", l_empty_cache}, {"memory_info", l_memory_info},
-                                  {"counters", l_counters}, {"reset_peak", l_reset_peak}, {0}});
+    gb_set_public(L, (luaL_Reg[]){{"device", l_device},
+                                  {"current_device", l_current_device},
+                                  {"devices", l_devices},
+                                  {"device_count", l_device_count},
+                                  {"device_description", l_device_description},
+                                  {"set_device", l_set_device},
+                                  {"init", l_init},
+                                  {"synchronize", l_synchronize},
+                                  {"shutdown", l_shutdown},
+                                  {"empty_cache", l_empty_cache},
+                                  {"memory_info", l_memory_info},
+                                  {"counters", l_counters},
+                                  {"reset_peak", l_reset_peak},
+                                  {0}});
     gb_set_private(L, (luaL_Reg[]){{"clock", l_clock}, {"why_no_gpu", l_why_no_gpu}, {0}});
 }

@@ -72,12 +72,16 @@ void gb_check(lua_State *L, gb_status status) {
 
 static const char *push_description(lua_State *L, int index) {
     const gb_tensor *t = gb_to_tensor(L, index);
-    if (t) return lua_pushfstring(L, "%s %s tensor of shape %s", t->dtype == GB_I32 || t->dtype == GB_I64 ? "an" : "a",
-                                  gb_dtype_names[t->dtype], gb_describe(&t->shape).text);
+    if (t)
+        return lua_pushfstring(L, "%s %s tensor of shape %s",
+                               t->dtype == GB_I32 || t->dtype == GB_I64 ? "an" : "a", gb_dtype_names[t->dtype],
+                               gb_describe(&t->shape).text);
     switch (lua_type(L, index)) {
     case LUA_TNONE:
     case LUA_TNIL: return lua_pushliteral(L, "nil");
-    case LUA_TSTRING: return lua_pushfstring(L, lua_rawlen(L, index) > 60 ? "a long string" : "\"%s\"", lua_tostring(L, index));
+    case LUA_TSTRING:
+        return lua_pushfstring(L, lua_rawlen(L, index) > 60 ? "a long string" : "\"%s\"",
+                               lua_tostring(L, index));
     case LUA_TNUMBER:
     case LUA_TBOOLEAN: return luaL_tolstring(L, index, NULL);
     default: return lua_pushfstring(L, "a %s", luaL_typename(L, index));
@@ -94,4 +98,6 @@ static int l_raise(lua_State *L) { raise_text(L, luaL_checkstring(L, 1)); }
 /* core.expected(value, what, expected) */
 static int l_expected(lua_State *L) { gb_raise_expected(L, 1, luaL_checkstring(L, 2), luaL_checkstring(L, 3)); }
 
-void gb_open_errors(lua_State *L) { gb_set_private(L, (luaL_Reg[]){{"raise", l_raise}, {"expected", l_expected}, {0}}); }
+void gb_open_errors(lua_State *L) {
+    gb_set_private(L, (luaL_Reg[]){{"raise", l_raise}, {"expected", l_expected}, {0}});
+}

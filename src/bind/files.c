@@ -1,4 +1,5 @@
-/* files.c: hands the readers and writers of io/ to lua/gibbous/files.lua, which picks one by the file's name. */
+/* files.c: hands the readers and writers of io/ to lua/gibbous/files.lua, which picks one by the file's name.
+ */
 #include "bind/bind.h"
 #include "io/io.h"
 
@@ -24,7 +25,8 @@ static int push_file(lua_State *L, gb_reader *read) {
 
 static int write_file(lua_State *L, gb_writer *write) {
     const char *path = gb_check_string(L, 1, "path");
-    if (gb_write_file(path, write, gb_push_on_host(L, 2)) != GB_OK) gb_raise(L, "cannot write %s: %s", path, gb_message());
+    if (gb_write_file(path, write, gb_push_on_host(L, 2)) != GB_OK)
+        gb_raise(L, "cannot write %s: %s", path, gb_message());
     return 0;
 }
 
@@ -34,5 +36,9 @@ static int l_write_npy(lua_State *L) { return write_file(L, gb_write_npy); }
 static int l_write_png(lua_State *L) { return write_file(L, gb_write_png); }
 
 void gb_open_files(lua_State *L) {
-    gb_set_private(L, (luaL_Reg[]){{"read_npy", l_read_npy}, {"read_idx", l_read_idx}, {"write_npy", l_write_npy}, {"write_png", l_write_png}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"read_npy", l_read_npy},
+                                   {"read_idx", l_read_idx},
+                                   {"write_npy", l_write_npy},
+                                   {"write_png", l_write_png},
+                                   {0}});
 }

@@ -5,12 +5,12 @@
 /* Below this, storing every temporary is cheaper than asking the collector which ones are dead. */
 enum { WORTH_COLLECTING = 256 << 10 };
 
-/* The coroutine that is inside a fused call. The registry holds it too, so its address cannot be reused. Any other
- * coroutine flushes as usual, which is always correct. */
+/* The coroutine that is inside a fused call. The registry holds it too, so its address cannot be reused. Any
+ * other coroutine flushes as usual, which is always correct. */
 static lua_State *fusing;
 
-/* Lua has no reference counts, but a young collection finalises the handles of dead temporaries, and the tape then
- * skips their stores. */
+/* Lua has no reference counts, but a young collection finalises the handles of dead temporaries, and the tape
+ * then skips their stores. */
 static gb_status try_flush(lua_State *L, bool fused) {
     if (fused && gb_tape_pending_bytes() >= WORTH_COLLECTING) gb_collect_young(L);
     gb_status status = gb_tape_flush();

@@ -14,12 +14,14 @@ static const char *push_argument_name(lua_State *L, const gb_functor *f, int arg
 }
 
 static void check_constraints(lua_State *L, const gb_functor *f, const gb_value *args) {
-    if (f->flags & GB_MASK_FIRST && args[0].dtype != GB_BOOL) gb_raise_expected(L, 1, "mask", "a bool tensor, such as x:gt(0)");
+    if (f->flags & GB_MASK_FIRST && args[0].dtype != GB_BOOL)
+        gb_raise_expected(L, 1, "mask", "a bool tensor, such as x:gt(0)");
     const gb_value *last = &args[f->arity - 1];
     if (!(f->flags & (GB_LAST_POSITIVE | GB_LAST_NOT_NEGATIVE)) || last->kind != GB_NUMBER) return;
     double x = gb_convert(last->number, last->dtype, GB_F64).f64;
     if (f->flags & GB_LAST_POSITIVE ? !(x > 0) : !(x >= 0))
-        gb_raise_expected(L, f->arity, push_argument_name(L, f, f->arity - 1), f->flags & GB_LAST_POSITIVE ? "positive" : "at least 0");
+        gb_raise_expected(L, f->arity, push_argument_name(L, f, f->arity - 1),
+                          f->flags & GB_LAST_POSITIVE ? "positive" : "at least 0");
 }
 
 /* Returns the first tensor among them, or NULL. */
@@ -54,13 +56,16 @@ static int apply(lua_State *L, gb_functor_id id, const gb_value *args, const gb_
     const gb_functor *f = &gb_functors[id];
     gb_shape shape;
     gb_check(L, gb_broadcast_arguments(args, f->arity, &shape));
-    gb_commit(L, gb_record_functor(id, args, NULL, gb_push_result(L, gb_device_of(first), gb_functor_result(f, args, NULL), &shape)));
+    gb_commit(
+        L, gb_record_functor(id, args, NULL,
+                             gb_push_result(L, gb_device_of(first), gb_functor_result(f, args, NULL), &shape)));
     return 1;
 }
 
 static int apply_into(lua_State *L, gb_functor_id id, const gb_value *args, int options, int out) {
     int mask = gb_option_tensor(L, options, "mask");
-    gb_commit(L, gb_record_functor(id, args, mask ? gb_to_tensor(L, mask) : NULL, gb_check_tensor(L, out, "x")));
+    gb_commit(L,
+              gb_record_functor(id, args, mask ? gb_to_tensor(L, mask) : NULL, gb_check_tensor(L, out, "x")));
     lua_pushvalue(L, out);
     return 1;
 }
@@ -68,7 +73,7 @@ static int apply_into(lua_State *L, gb_functor_id id, const gb_value *args, int 
 static int l_functor(lua_State *L) {
     gb_functor_id id = functor_id(L);
     const gb_functor *f = &gb_functors[id];
-    gb_value args[GB_MAX_ARGS];
+    gb_value args[GB_MAX_ARGS] = {0};
     gb_arguments a = gb_check_arguments(L, f->arity - f->default_count, f->arity, "out, mask");
     const gb_tensor *first = check_operands(L, f, a.count, args);
     int out = gb_option_tensor(L, a.options, "out");
@@ -81,7 +86,7 @@ static int l_functor(lua_State *L) {
 static int l_functor_in_place(lua_State *L) {
     gb_functor_id id = functor_id(L);
     const gb_functor *f = &gb_functors[id];
-    gb_value args[GB_MAX_ARGS];
+    gb_value args[GB_MAX_ARGS] = {0};
     gb_arguments a = gb_check_arguments(L, f->arity - f->default_count, f->arity, "mask");
     check_operands(L, f, a.count, args);
     return apply_into(L, id, args, a.options, 1);
@@ -89,13 +94,14 @@ static int l_functor_in_place(lua_State *L) {
 
 static int l_operator(lua_State *L) {
     gb_functor_id id = functor_id(L);
-    gb_value args[GB_MAX_ARGS];
+    gb_value args[GB_MAX_ARGS] = {0};
     return apply(L, id, args, check_operands(L, &gb_functors[id], 2, args));
 }
 
 static int l_mask_operator(lua_State *L) {
     for (int i = 1; i <= 2; i++)
-        if (gb_check_value(L, i, "an operand").dtype != GB_BOOL) gb_raise_expected(L, i, "an operand", "a bool mask");
+        if (gb_check_value(L, i, "an operand").dtype != GB_BOOL)
+            gb_raise_expected(L, i, "an operand", "a bool mask");
     return l_operator(L);
 }
 
@@ -113,9 +119,11 @@ static int l_functors(lua_State *L) {
     lua_newtable(L);
     for (const gb_functor *f = gb_functors; f < gb_functors + GB_FUNCTORS; f++) {
         if (f->flags & GB_PRIVATE) continue;
-        const char *fields[][2] = {{"name", f->name}, {"arguments", f->arguments}, {"rule", rules[f->rule]}, {"meaning", f->meaning}};
+        const char *fields[][2] = {
+            {"name", f->name}, {"arguments", f->arguments}, {"rule", rules[f->rule]}, {"meaning", f->meaning}};
         lua_newtable(L);
-        for (int i = 0; i < GB_COUNT(fields); i++) lua_pushstring(L, fields[i][1]), lua_setfield(L, -2, fields[i][0]);
+        for (int i = 0; i < GB_COUNT(fields); i++)
+            lua_pushstring(L, fields[i][1]), lua_setfield(L, -2, fields[i][0]);
         lua_newtable(L);
         for (int i = 0; i < f->default_count; i++) lua_pushnumber(L, f->defaults[i]), lua_rawseti(L, -2, i + 1);
         lua_setfield(L, -2, "defaults");
@@ -138,14 +146,23 @@ void gb_open_functors(lua_State *L) {
         const char *event, *symbol;
         gb_functor_id id;
     } operators[] = {
-        {"__add", " (+)", GB_FN_add}, {"__sub", " (-)", GB_FN_sub}, {"__mul", " (*)", GB_FN_mul}, {"__div", " (/)", GB_FN_div},
-        {"__idiv", " (//)", GB_FN_floor_divide}, {"__mod", " (%)", GB_FN_remainder}, {"__pow", " (^)", GB_FN_pow},
-        {"__unm", " (-)", GB_FN_neg}, {"__band", " (&)", GB_FN_logical_and}, {"__bor", " (|)", GB_FN_logical_or},
-        {"__bxor", " (~)", GB_FN_logical_xor}, {"__bnot", " (~)", GB_FN_logical_not},
+        {"__add", " (+)", GB_FN_add},
+        {"__sub", " (-)", GB_FN_sub},
+        {"__mul", " (*)", GB_FN_mul},
+        {"__div", " (/)", GB_FN_div},
+        {"__idiv", " (//)", GB_FN_floor_divide},
+        {"__mod", " (%)", GB_FN_remainder},
+        {"__pow", " (^)", GB_FN_pow},
+        {"__unm", " (-)", GB_FN_neg},
+        {"__band", " (&)", GB_FN_logical_and},
+        {"__bor", " (|)", GB_FN_logical_or},
+        {"__bxor", " (~)", GB_FN_logical_xor},
+        {"__bnot", " (~)", GB_FN_logical_not},
     };
     for (int i = 0; i < GB_COUNT(operators); i++) {
         gb_functor_id id = operators[i].id;
-        push_closure(L, gb_functors[id].rule == GB_RULE_TEST ? l_mask_operator : l_operator, id, operators[i].symbol);
+        push_closure(L, gb_functors[id].rule == GB_RULE_TEST ? l_mask_operator : l_operator, id,
+                     operators[i].symbol);
         gb_set_metamethod(L, operators[i].event);
     }
     gb_set_private(L, (luaL_Reg[]){{"functors", l_functors}, {0}});

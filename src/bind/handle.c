@@ -1,7 +1,7 @@
 /* handle.c: the tensor userdata.
  *
- * The handle that a storage was made for owns it, and only that one has a finaliser. A view keeps its owner alive
- * through a user value, so views cost the collector no more than a table does. */
+ * The handle that a storage was made for owns it, and only that one has a finaliser. A view keeps its owner
+ * alive through a user value, so views cost the collector no more than a table does. */
 #include "bind/bind.h"
 
 typedef struct handle {
@@ -19,7 +19,9 @@ static handle *to_handle(lua_State *L, int index) {
     return ours ? lua_touserdata(L, index) : NULL;
 }
 
-static gb_status check_usable(const handle *h) { return gb_storage_check(h->tensor.storage ? h->owner->tensor.storage : NULL); }
+static gb_status check_usable(const handle *h) {
+    return gb_storage_check(h->tensor.storage ? h->owner->tensor.storage : NULL);
+}
 
 bool gb_is_tensor(lua_State *L, int index) { return to_handle(L, index) != NULL; }
 
@@ -134,12 +136,15 @@ static int l_set_metamethod(lua_State *L) {
 }
 
 static int l_compare(lua_State *L) {
-    gb_raise(L, "Lua's comparison operators cannot give tensors; use x:lt(y), le, gt or ge, or x:item() for a number");
+    gb_raise(
+        L,
+        "Lua's comparison operators cannot give tensors; use x:lt(y), le, gt or ge, or x:item() for a number");
 }
 
 static int l_same(lua_State *L) {
     if (gb_is_tensor(L, 1) && gb_is_tensor(L, 2))
-        gb_raise(L, "== cannot give a tensor; use x:eq(y) for a mask, gb.equal(x, y) for a boolean, or rawequal");
+        gb_raise(L,
+                 "== cannot give a tensor; use x:eq(y) for a mask, gb.equal(x, y) for a boolean, or rawequal");
     lua_pushboolean(L, false);
     return 1;
 }
@@ -160,8 +165,10 @@ void gb_open_handles(lua_State *L) {
     ensure_metatable(L, &view_metatable, NULL);
     lua_pushliteral(L, "gibbous.Tensor");
     gb_set_metamethod(L, "__name");
-    const luaL_Reg metamethods[] = {{"__close", l_close}, {"__lt", l_compare}, {"__le", l_compare}, {"__eq", l_same}, {0}};
-    for (const luaL_Reg *m = metamethods; m->name; m++) lua_pushcfunction(L, m->func), gb_set_metamethod(L, m->name);
+    const luaL_Reg metamethods[] = {
+        {"__close", l_close}, {"__lt", l_compare}, {"__le", l_compare}, {"__eq", l_same}, {0}};
+    for (const luaL_Reg *m = metamethods; m->name; m++)
+        lua_pushcfunction(L, m->func), gb_set_metamethod(L, m->name);
     gb_set_public(L, (luaL_Reg[]){{"free", l_free}, {"is_tensor", l_is_tensor}, {0}});
     gb_set_private(L, (luaL_Reg[]){{"is_freed", l_is_freed}, {"set_metamethod", l_set_metamethod}, {0}});
 }

@@ -1,5 +1,5 @@
-/* indexing.c: x[key] and x[key] = value. Numbers and ranges are resolved here, to a view. What tensors in the key
- * select from that view is left to lua/gibbous/indexing.lua. */
+/* indexing.c: x[key] and x[key] = value. Numbers and ranges are resolved here, to a view. What tensors in the
+ * key select from that view is left to lua/gibbous/indexing.lua. */
 #include <inttypes.h>
 
 #include "bind/bind.h"
@@ -10,14 +10,20 @@ enum { METHODS = 1, SELECT };
 static void apply_number(lua_State *L, int key, gb_tensor *view, int axis, int source_axis) {
     int64_t i = gb_check_integer(L, key, "an index"), size = view->shape.size[axis];
     if (i == 0 || i > size || i < -size)
-        gb_raise(L, "an index on axis %d must be in 1..%" PRId64 ", or negative to count from the end, got %" PRId64, source_axis + 1, size, i);
+        gb_raise(
+            L, "an index on axis %d must be in 1..%" PRId64 ", or negative to count from the end, got %" PRId64,
+            source_axis + 1, size, i);
     gb_slice(view, axis, i > 0 ? i - 1 : i + size, 1, 1);
     gb_drop_axis(view, axis);
 }
 
 static int64_t range_field(lua_State *L, int range, int field, int64_t absent) {
-    int64_t value = lua_rawgeti(L, range, field) == LUA_TNIL ? absent : gb_check_integer(L, -1, field == 3 ? "a step" : "a range's end");
-    if (value == 0) gb_raise(L, field == 3 ? "a step must not be 0" : "a range counts from 1, or from -1 at the end, got 0");
+    int64_t value = lua_rawgeti(L, range, field) == LUA_TNIL
+                        ? absent
+                        : gb_check_integer(L, -1, field == 3 ? "a step" : "a range's end");
+    if (value == 0)
+        gb_raise(L,
+                 field == 3 ? "a step must not be 0" : "a range counts from 1, or from -1 at the end, got 0");
     lua_pop(L, 1);
     return value;
 }
@@ -28,7 +34,8 @@ static void apply_range(lua_State *L, int range, gb_tensor *view, int axis) {
         if (!lua_isinteger(L, -2) || lua_tointeger(L, -2) < 1 || lua_tointeger(L, -2) > 3)
             gb_raise(L, "a range must be {first, last, step}; a list of indices goes in a tensor");
     int64_t size = view->shape.size[axis], step = gb_clamp(range_field(L, range, 3, 1), -size - 1, size + 1);
-    int64_t first = range_field(L, range, 1, step > 0 ? 1 : -1), last = range_field(L, range, 2, step > 0 ? -1 : 1);
+    int64_t first = range_field(L, range, 1, step > 0 ? 1 : -1),
+            last = range_field(L, range, 2, step > 0 ? -1 : 1);
     first = gb_clamp(first < 0 ? first + size + 1 : first, step > 0 ? 1 : 0, step > 0 ? size + 1 : size);
     last = gb_clamp(last < 0 ? last + size + 1 : last, step > 0 ? 0 : 1, step > 0 ? size : size + 1);
     bool empty = step > 0 ? first > last : first < last;
@@ -39,25 +46,29 @@ static void apply_range(lua_State *L, int range, gb_tensor *view, int axis) {
 static int apply_entry(lua_State *L, gb_tensor *view, int axis, int source_axis, int ndim) {
     int key = lua_gettop(L);
     const gb_tensor *selector = gb_to_tensor(L, key);
-    if (lua_isboolean(L, key)) gb_raise(L, "a Lua boolean is no index; for a mask use x:eq(v) or x:lt(v), not == or <");
+    if (lua_isboolean(L, key))
+        gb_raise(L, "a Lua boolean is no index; for a mask use x:eq(v) or x:lt(v), not == or <");
     if (!selector && !lua_istable(L, key) && lua_type(L, key) != LUA_TNUMBER)
         gb_raise_expected(L, key, "an index", "a whole number, a range {first, last, step} or a tensor");
     int covered = selector && selector->dtype == GB_BOOL ? selector->shape.ndim : 1;
-    if (source_axis + covered > ndim) gb_raise(L, "too many indices: the tensor has %d ax%s", ndim, ndim == 1 ? "is" : "es");
+    if (source_axis + covered > ndim)
+        gb_raise(L, "too many indices: the tensor has %d ax%s", ndim, ndim == 1 ? "is" : "es");
     if (selector) return covered;
     if (lua_istable(L, key)) return apply_range(L, key, view, axis), 1;
     return apply_number(L, key, view, axis, source_axis), 0;
 }
 
-/* Applies the key at index 2 to `view`. If it holds tensors, pushes the list {axis, tensor, axis, tensor, ...}, then
- * whether a range separates them, and returns true. */
+/* Applies the key at index 2 to `view`. If it holds tensors, pushes the list {axis, tensor, axis, tensor, ...},
+ * then whether a range separates them, and returns true. */
 static bool apply_key(lua_State *L, gb_tensor *view) {
     bool listed = lua_istable(L, 2);
     int ndim = view->shape.ndim, count = listed ? (int)gb_min((int64_t)lua_rawlen(L, 2), GB_MAX_AXES + 1) : 1;
     if (listed) {
         int entries = 0;
         for (lua_pushnil(L); entries <= count && lua_next(L, 2); lua_pop(L, 1)) entries++;
-        if (entries != count) gb_raise(L, "a key must be a list of up to %d indices with no nil; {} keeps a whole axis", GB_MAX_AXES);
+        if (entries != count)
+            gb_raise(L, "a key must be a list of up to %d indices with no nil; {} keeps a whole axis",
+                     GB_MAX_AXES);
     }
     int selectors = 0, runs = 0;
     for (int i = 1, axis = 0, source_axis = 0, in_run = false; i <= count; i++, lua_pop(L, 1)) {
@@ -101,7 +112,8 @@ static int l_index(lua_State *L) {
 
 static int l_assign(lua_State *L) {
     gb_tensor view = *gb_check_tensor(L, 1, "x");
-    if (lua_istable(L, 3)) gb_raise(L, "the value must be a tensor or a number, got a table; wrap it in gb.tensor");
+    if (lua_istable(L, 3))
+        gb_raise(L, "the value must be a tensor or a number, got a table; wrap it in gb.tensor");
     gb_value value = gb_check_value(L, 3, "the value");
     if (value.tensor) gb_check(L, gb_check_together(value.tensor, &view));
     if (apply_key(L, &view)) return call_select(L, &view, 3);

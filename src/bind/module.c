@@ -21,7 +21,8 @@ static const struct {
 static int l_load_module(lua_State *L) {
     lua_Integer i = lua_tointeger(L, lua_upvalueindex(1));
     const char *chunk = lua_pushfstring(L, "=%s", modules[i].name);
-    if (luaL_loadbufferx(L, modules[i].source, strlen(modules[i].source), chunk, "t") != LUA_OK) return lua_error(L);
+    if (luaL_loadbufferx(L, modules[i].source, strlen(modules[i].source), chunk, "t") != LUA_OK)
+        return lua_error(L);
     lua_call(L, 0, 1);
     return 1;
 }
@@ -36,10 +37,12 @@ static void preload_value(lua_State *L, int preload, int value, const char *name
 
 int luaopen_gibbous(lua_State *L) {
     static void (*const parts[])(lua_State *) = {
-        gb_open_errors, gb_open_handles, gb_open_wrappers, gb_open_arguments, gb_open_create, gb_open_convert, gb_open_views,
-        gb_open_indexing, gb_open_functors, gb_open_reductions, gb_open_routines, gb_open_random, gb_open_devices, gb_open_files,
+        gb_open_errors,   gb_open_handles, gb_open_wrappers, gb_open_arguments, gb_open_create,
+        gb_open_convert,  gb_open_views,   gb_open_indexing, gb_open_functors,  gb_open_reductions,
+        gb_open_routines, gb_open_random,  gb_open_devices,  gb_open_files,
     };
-    /* Tensors have one set of methods in a Lua state, so the module is built once even if it is required afresh. */
+    /* Tensors have one set of methods in a Lua state, so the module is built once even if it is required
+     * afresh. */
     if (lua_getfield(L, LUA_REGISTRYINDEX, LOADED) != LUA_TNIL) return 1;
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
     int preload = lua_gettop(L), core = preload + 1, gb = preload + 2;

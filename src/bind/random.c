@@ -6,8 +6,10 @@ static int push_draws(lua_State *L, gb_distribution distribution) {
     gb_arguments a = gb_check_arguments(L, 0, INT32_MAX, "dtype, device");
     gb_shape shape = gb_check_sizes(L, 1, a.count, 0);
     gb_dtype dtype = distribution == GB_BITS ? GB_I64 : gb_option_dtype(L, a.options, GB_F32);
-    if (distribution != GB_BITS && !gb_is_float(dtype)) gb_raise(L, "dtype must be float32 or float64, got %s", gb_dtype_names[dtype]);
-    gb_commit(L, gb_record_draw(distribution, gb_push_result(L, gb_option_device(L, a.options, NULL), dtype, &shape)));
+    if (distribution != GB_BITS && !gb_is_float(dtype))
+        gb_raise(L, "dtype must be float32 or float64, got %s", gb_dtype_names[dtype]);
+    gb_commit(L, gb_record_draw(distribution,
+                                gb_push_result(L, gb_option_device(L, a.options, NULL), dtype, &shape)));
     return 1;
 }
 
@@ -29,7 +31,8 @@ static int l_poisson(lua_State *L) {
 }
 
 static int l_manual_seed(lua_State *L) {
-    gb_random = (gb_generator){gb_check_arguments(L, 0, 1, NULL).count ? gb_check_integer(L, 1, "the seed") : 0, 0};
+    gb_random =
+        (gb_generator){gb_check_arguments(L, 0, 1, NULL).count ? gb_check_integer(L, 1, "the seed") : 0, 0};
     return 0;
 }
 
@@ -53,7 +56,13 @@ static int l_set_rng_state(lua_State *L) {
 }
 
 void gb_open_random(lua_State *L) {
-    gb_set_public(L, (luaL_Reg[]){{"rand", l_rand}, {"randn", l_randn}, {"manual_seed", l_manual_seed}, {"rng_state", l_rng_state},
-                                  {"set_rng_state", l_set_rng_state}, {0}});
-    gb_set_private(L, (luaL_Reg[]){{"random_bits", l_random_bits}, {"draw_into", l_draw_into}, {"poisson", l_poisson}, {0}});
+    gb_set_public(L, (luaL_Reg[]){{"rand", l_rand},
+                                  {"randn", l_randn},
+                                  {"manual_seed", l_manual_seed},
+                                  {"rng_state", l_rng_state},
+                                  {"set_rng_state", l_set_rng_state},
+                                  {0}});
+    gb_set_private(
+        L,
+        (luaL_Reg[]){{"random_bits", l_random_bits}, {"draw_into", l_draw_into}, {"poisson", l_poisson}, {0}});
 }

@@ -6,7 +6,8 @@
 #include "core/matmul.h"
 
 /* The option `out` if it was given, else a new tensor. Leaves it on top of the stack. */
-static const gb_tensor *push_destination(lua_State *L, int out, gb_device *device, gb_dtype dtype, const gb_shape *shape) {
+static const gb_tensor *push_destination(lua_State *L, int out, gb_device *device, gb_dtype dtype,
+                                         const gb_shape *shape) {
     if (!out) return gb_push_result(L, device, dtype, shape);
     const gb_tensor *t = gb_to_tensor(L, out);
     if (!gb_same_shape(&t->shape, shape))
@@ -16,7 +17,9 @@ static const gb_tensor *push_destination(lua_State *L, int out, gb_device *devic
 }
 
 /* A fractional alpha turns an integer result into a float, as it would in arithmetic. */
-static gb_dtype scaled_dtype(gb_dtype dtype, gb_blend blend) { return gb_is_float(dtype) || gb_is_whole(blend.alpha) ? dtype : GB_F32; }
+static gb_dtype scaled_dtype(gb_dtype dtype, gb_blend blend) {
+    return gb_is_float(dtype) || gb_is_whole(blend.alpha) ? dtype : GB_F32;
+}
 
 typedef struct {
     gb_reduction_id id;
@@ -47,14 +50,16 @@ static int reduce_to_number(lua_State *L, const request *r, gb_dtype dtype) {
 
 static const char *option_names(const gb_reduction *reduction) {
     if (reduction->result == GB_RESULT_INDEX || reduction->result == GB_RESULT_BOOL) return "keepdims, out";
-    return reduction->result == GB_RESULT_SPREAD ? "keepdims, ddof, out, alpha, beta" : "keepdims, out, alpha, beta";
+    return reduction->result == GB_RESULT_SPREAD ? "keepdims, ddof, out, alpha, beta"
+                                                 : "keepdims, out, alpha, beta";
 }
 
 static void check_second_input(lua_State *L, request *r, bool along_axes) {
     r->y = *gb_check_tensor(L, 2, "y");
     gb_check(L, gb_check_together(&r->y, &r->x));
     if (!along_axes && !gb_same_shape(&r->x.shape, &r->y.shape))
-        gb_raise(L, "x and y must have the same shape, got %s and %s", gb_describe(&r->x.shape).text, gb_describe(&r->y.shape).text);
+        gb_raise(L, "x and y must have the same shape, got %s and %s", gb_describe(&r->x.shape).text,
+                 gb_describe(&r->y.shape).text);
     gb_shape shape = r->x.shape;
     gb_check(L, gb_broadcast(&shape, &r->y.shape));
     gb_check(L, gb_check_size(&shape));
@@ -74,12 +79,14 @@ static int l_reduce(lua_State *L) {
     if (!(r.ddof >= 0)) gb_raise(L, "ddof must be at least 0, got %g", r.ddof);
     int out = gb_option_tensor(L, a.options, "out");
     r.blend = gb_option_blend(L, a.options, out);
-    gb_dtype dtype = scaled_dtype(gb_reduction_result(reduction, r.y.dtype > r.x.dtype ? r.y.dtype : r.x.dtype), r.blend);
+    gb_dtype dtype =
+        scaled_dtype(gb_reduction_result(reduction, r.y.dtype > r.x.dtype ? r.y.dtype : r.x.dtype), r.blend);
     if (!along_axes && !keep && !out) return reduce_to_number(L, &r, dtype);
 
     gb_shape shape = {0};
     for (int axis = 0; axis < r.x.shape.ndim; axis++)
-        if (keep || !(r.axes >> axis & 1)) shape.size[shape.ndim++] = r.axes >> axis & 1 ? 1 : r.x.shape.size[axis];
+        if (keep || !(r.axes >> axis & 1))
+            shape.size[shape.ndim++] = r.axes >> axis & 1 ? 1 : r.x.shape.size[axis];
     gb_commit(L, record(&r, *push_destination(L, out, gb_device_of(&r.x), dtype, &shape)));
     return 1;
 }
@@ -88,7 +95,8 @@ static bool option_tf32(lua_State *L, int options) {
     if (!gb_push_option(L, options, "precision")) return false;
     const char *precision = gb_check_string(L, -1, "precision");
     bool tf32 = strcmp(precision, "tf32") == 0;
-    if (!tf32 && strcmp(precision, "float32") != 0) gb_raise_expected(L, -1, "precision", "\"float32\" or \"tf32\"");
+    if (!tf32 && strcmp(precision, "float32") != 0)
+        gb_raise_expected(L, -1, "precision", "\"float32\" or \"tf32\"");
     return tf32;
 }
 
@@ -101,18 +109,22 @@ static int l_matmul(lua_State *L) {
     int out = gb_option_tensor(L, a.options, "out");
     gb_blend blend = gb_option_blend(L, a.options, out);
     gb_dtype dtype = scaled_dtype(gb_matmul_dtype(left, right), blend);
-    gb_commit(L, gb_record_matmul(left, right, blend, tf32, push_destination(L, out, gb_device_of(left), dtype, &shape)));
+    gb_commit(L, gb_record_matmul(left, right, blend, tf32,
+                                  push_destination(L, out, gb_device_of(left), dtype, &shape)));
     return 1;
 }
 
-/* core.blend(result, dtype, options): delivers a result that Lua code computed, honouring out, alpha and beta. */
+/* core.blend(result, dtype, options): delivers a result that Lua code computed, honouring out, alpha and beta.
+ */
 static int l_blend(lua_State *L) {
     const gb_tensor *result = gb_check_tensor(L, 1, "the result");
     gb_dtype dtype = result->dtype;
     gb_to_dtype(L, 2, &dtype);
     int out = gb_option_tensor(L, 3, "out");
     gb_blend blend = gb_option_blend(L, 3, out);
-    gb_commit(L, gb_record_blend(result, blend, push_destination(L, out, gb_device_of(result), scaled_dtype(dtype, blend), &result->shape)));
+    gb_commit(L, gb_record_blend(result, blend,
+                                 push_destination(L, out, gb_device_of(result), scaled_dtype(dtype, blend),
+                                                  &result->shape)));
     return 1;
 }
 

@@ -17,7 +17,8 @@ static int l_gather(lua_State *L) {
     gb_shape shape = x->shape;
     shape.size[axis] = 1;
     gb_check(L, gb_broadcast(&shape, &indices->shape));
-    gb_commit(L, gb_record_gather(x, axis, indices, allow_negative, gb_push_result(L, gb_device_of(x), x->dtype, &shape)));
+    gb_commit(L, gb_record_gather(x, axis, indices, allow_negative,
+                                  gb_push_result(L, gb_device_of(x), x->dtype, &shape)));
     return 1;
 }
 
@@ -62,7 +63,8 @@ static int l_knn_build(lua_State *L) {
 
 /* core.knn_search(points, frame, index, queries, k, exclude_self) -> squares, neighbors */
 static int l_knn_search(lua_State *L) {
-    gb_knn_query q = {argument(L, 1), argument(L, 2), argument(L, 3), argument(L, 4), .exclude_self = lua_toboolean(L, 6)};
+    gb_knn_query q = {argument(L, 1), argument(L, 2), argument(L, 3), argument(L, 4),
+                      .exclude_self = lua_toboolean(L, 6)};
     gb_shape shape = {2, {q.queries->shape.size[0], luaL_checkinteger(L, 5)}};
     q.squares = gb_push_result(L, gb_device_of(q.points), GB_F64, &shape);
     q.neighbors = gb_push_result(L, gb_device_of(q.points), GB_I64, &shape);
@@ -72,7 +74,8 @@ static int l_knn_search(lua_State *L) {
 
 /* core.som_online(weights, grid, samples, order, rate, sigma, radius) */
 static int l_som_online(lua_State *L) {
-    gb_som_run run = {argument(L, 1), argument(L, 2), argument(L, 3), argument(L, 4), argument(L, 5), argument(L, 6), argument(L, 7)};
+    gb_som_run run = {argument(L, 1), argument(L, 2), argument(L, 3), argument(L, 4),
+                      argument(L, 5), argument(L, 6), argument(L, 7)};
     gb_commit(L, gb_record_som_online(&run));
     return 0;
 }
@@ -84,7 +87,14 @@ static int l_together(lua_State *L) {
 }
 
 void gb_open_routines(lua_State *L) {
-    gb_set_private(L, (luaL_Reg[]){{"gather", l_gather}, {"scatter", l_scatter}, {"argsort", l_argsort}, {"cumsum", l_cumsum},
-                                   {"searchsorted", l_searchsorted}, {"knn_build", l_knn_build}, {"knn_search", l_knn_search},
-                                   {"som_online", l_som_online}, {"together", l_together}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"gather", l_gather},
+                                   {"scatter", l_scatter},
+                                   {"argsort", l_argsort},
+                                   {"cumsum", l_cumsum},
+                                   {"searchsorted", l_searchsorted},
+                                   {"knn_build", l_knn_build},
+                                   {"knn_search", l_knn_search},
+                                   {"som_online", l_som_online},
+                                   {"together", l_together},
+                                   {0}});
 }

@@ -59,8 +59,10 @@ static int l_reshape(lua_State *L) {
     int64_t known = gb_numel(&shape), count = gb_numel(&x->shape);
     if (unknown >= 0 && known > 0) shape.size[unknown] = count / known;
     if (gb_numel(&shape) != count || (unknown >= 0 && known == 0))
-        gb_raise(L, "the new shape must hold the %" PRId64 " elements of %s, got %s", count, gb_describe(&x->shape).text, gb_describe(&asked).text);
-    if (!gb_reshape(gb_push_view(L, 1), &shape)) gb_reshape(gb_push_converted(L, x, gb_device_of(x), x->dtype), &shape);
+        gb_raise(L, "the new shape must hold the %" PRId64 " elements of %s, got %s", count,
+                 gb_describe(&x->shape).text, gb_describe(&asked).text);
+    if (!gb_reshape(gb_push_view(L, 1), &shape))
+        gb_reshape(gb_push_converted(L, x, gb_device_of(x), x->dtype), &shape);
     return 1;
 }
 
@@ -82,7 +84,8 @@ static int l_transpose(lua_State *L) {
 static int l_permute(lua_State *L) {
     const gb_tensor *x = gb_check_tensor(L, 1, "x");
     gb_shape axes = check_trailing_sizes(L, INT64_MIN);
-    if (axes.ndim != x->shape.ndim) gb_raise(L, "needs each of the %d axes once, got %d", x->shape.ndim, axes.ndim);
+    if (axes.ndim != x->shape.ndim)
+        gb_raise(L, "needs each of the %d axes once, got %d", x->shape.ndim, axes.ndim);
     gb_tensor *view = gb_push_view(L, 1);
     for (unsigned i = 0, seen = 0; i < (unsigned)axes.ndim; i++, lua_pop(L, 1)) {
         lua_pushinteger(L, axes.size[i]);
@@ -128,7 +131,8 @@ static int l_expand(lua_State *L) {
         valid &= shape.size[i] >= 0;
     }
     if (!valid || !gb_broadcasts_to(&x->shape, &shape))
-        gb_raise(L, "shape %s must broadcast to the new one, got %s", gb_describe(&x->shape).text, gb_describe(&asked).text);
+        gb_raise(L, "shape %s must broadcast to the new one, got %s", gb_describe(&x->shape).text,
+                 gb_describe(&asked).text);
     gb_check(L, gb_check_size(&shape));
     gb_expand(gb_push_view(L, 1), &shape);
     return 1;
@@ -137,9 +141,12 @@ static int l_expand(lua_State *L) {
 /* x:diagonal([offset]), of the last two axes */
 static int l_diagonal(lua_State *L) {
     const gb_tensor *x = check_self(L, 2);
-    if (x->shape.ndim < 2) gb_raise(L, "the tensor needs at least 2 axes, got shape %s", gb_describe(&x->shape).text);
+    if (x->shape.ndim < 2)
+        gb_raise(L, "the tensor needs at least 2 axes, got shape %s", gb_describe(&x->shape).text);
     int down = x->shape.ndim - 2, across = down + 1;
-    int64_t offset = lua_isnil(L, 2) ? 0 : gb_clamp(gb_check_integer(L, 2, "offset"), -x->shape.size[down], x->shape.size[across]);
+    int64_t offset = lua_isnil(L, 2) ? 0
+                                     : gb_clamp(gb_check_integer(L, 2, "offset"), -x->shape.size[down],
+                                                x->shape.size[across]);
     int64_t row = gb_max(-offset, 0), column = gb_max(offset, 0);
     int64_t count = gb_min(x->shape.size[down] - row, x->shape.size[across] - column);
     gb_tensor *view = gb_push_view(L, 1);
@@ -151,10 +158,22 @@ static int l_diagonal(lua_State *L) {
 }
 
 void gb_open_views(lua_State *L) {
-    gb_set_public(L, (luaL_Reg[]){{"shape", l_shape}, {"size", l_size}, {"ndim", l_ndim}, {"numel", l_numel}, {"dtype", l_dtype},
-                                  {"is_contiguous", l_is_contiguous}, {"same_shape", l_same_shape}, {"reshape", l_reshape},
-                                  {"t", l_t}, {"transpose", l_transpose}, {"permute", l_permute}, {"squeeze", l_squeeze},
-                                  {"unsqueeze", l_unsqueeze}, {"expand", l_expand}, {"diagonal", l_diagonal}, {0}});
+    gb_set_public(L, (luaL_Reg[]){{"shape", l_shape},
+                                  {"size", l_size},
+                                  {"ndim", l_ndim},
+                                  {"numel", l_numel},
+                                  {"dtype", l_dtype},
+                                  {"is_contiguous", l_is_contiguous},
+                                  {"same_shape", l_same_shape},
+                                  {"reshape", l_reshape},
+                                  {"t", l_t},
+                                  {"transpose", l_transpose},
+                                  {"permute", l_permute},
+                                  {"squeeze", l_squeeze},
+                                  {"unsqueeze", l_unsqueeze},
+                                  {"expand", l_expand},
+                                  {"diagonal", l_diagonal},
+                                  {0}});
     lua_pushcfunction(L, l_length);
     gb_name_function(L, -1, "gb.size (#x)");
     gb_set_metamethod(L, "__len");

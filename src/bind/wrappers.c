@@ -12,7 +12,8 @@ static int l_call_public(lua_State *L) {
     int most = (int)lua_tointeger(L, lua_upvalueindex(PARAMETERS)), count = lua_gettop(L);
     while (count > 0 && lua_isnil(L, count)) count--;
     if (most >= 0) gb_check_arguments(L, most, most, NULL);
-    if (lua_toboolean(L, lua_upvalueindex(HAS_OPTIONS)) && count > 1 && count < most && gb_is_options(L, count)) {
+    if (lua_toboolean(L, lua_upvalueindex(HAS_OPTIONS)) && count > 1 && count < most &&
+        gb_is_options(L, count)) {
         lua_settop(L, most);
         lua_rotate(L, count, -1); /* the options skip the optional arguments that were left out */
     }
@@ -23,8 +24,8 @@ static int l_call_public(lua_State *L) {
     return lua_gettop(L);
 }
 
-/* core.public(name, f, fused): errors carry `name`, surplus arguments are refused, and a trailing table of options
- * reaches a last parameter called `options`. */
+/* core.public(name, f, fused): errors carry `name`, surplus arguments are refused, and a trailing table of
+ * options reaches a last parameter called `options`. */
 static int l_public(lua_State *L) {
     lua_Debug info;
     luaL_checktype(L, 2, LUA_TFUNCTION);
@@ -44,4 +45,6 @@ static int l_public(lua_State *L) {
 /* core.fused(f, ...) */
 static int l_fused(lua_State *L) { return gb_call_fused(L); }
 
-void gb_open_wrappers(lua_State *L) { gb_set_private(L, (luaL_Reg[]){{"public", l_public}, {"fused", l_fused}, {0}}); }
+void gb_open_wrappers(lua_State *L) {
+    gb_set_private(L, (luaL_Reg[]){{"public", l_public}, {"fused", l_fused}, {0}});
+}

@@ -33,10 +33,13 @@ static gb_status open_cuda(const gb_backend **backend, int *count) {
     char path[4096];
     dladdr(devices, &self);
     const char *slash = strrchr(self.dli_fname, '/');
-    snprintf(path, sizeof path, "%.*s" CUDA_LIBRARY, slash ? (int)(slash + 1 - self.dli_fname) : 0, self.dli_fname);
+    snprintf(path, sizeof path, "%.*s" CUDA_LIBRARY, slash ? (int)(slash + 1 - self.dli_fname) : 0,
+             self.dli_fname);
     void *library = dlopen(path, RTLD_NOW);
     gb_cuda_opener *open = library ? (gb_cuda_opener *)dlsym(library, "gb_cuda_open") : NULL;
-    if (!open) return GB_FAIL("the CUDA back end is missing; install the CUDA toolkit and build again (%s)", dlerror());
+    if (!open)
+        return GB_FAIL("the CUDA back end is missing; install the CUDA toolkit and build again (%s)",
+                       dlerror());
     return open(backend, count);
 }
 
@@ -67,7 +70,8 @@ gb_status gb_find_device(const char *name, gb_device **device) {
     else if (strcmp(name, "cuda") != 0)
         return GB_FAIL("device must be \"cpu\", \"cuda\" or \"cuda:N\", got \"%s\"", name);
     if (gb_gpu_count() == 0) return GB_FAIL("cannot use device \"%s\": %s", name, why_no_gpu);
-    if (ordinal >= gpu_count) return GB_FAIL("cannot use device \"%s\": the last GPU is cuda:%d", name, gpu_count - 1);
+    if (ordinal >= gpu_count)
+        return GB_FAIL("cannot use device \"%s\": the last GPU is cuda:%d", name, gpu_count - 1);
     *device = &devices[1 + ordinal];
     return GB_OK;
 }
@@ -76,7 +80,8 @@ gb_status gb_default_device(gb_device **device) {
     if (!default_device) {
         const char *name = getenv("GIBBOUS_DEVICE");
         if (name && *name) {
-            if (gb_find_device(name, &default_device) != GB_OK) return GB_FAIL("GIBBOUS_DEVICE: %s", gb_message());
+            if (gb_find_device(name, &default_device) != GB_OK)
+                return GB_FAIL("GIBBOUS_DEVICE: %s", gb_message());
         } else {
             default_device = gb_gpu_count() > 0 ? &devices[1] : gb_host();
             if (gpu_is_broken) fprintf(stderr, "gibbous: running on the CPU: %s\n", why_no_gpu);
@@ -91,8 +96,12 @@ void gb_set_default_device(gb_device *device) { default_device = device; }
 gb_status gb_start_device(gb_device *device) {
     if (device->started) return GB_OK;
     GB_TRY(device->backend->start(device));
-    device->result = (gb_storage){.device = device, .data = &device->mailbox->result, .bytes = sizeof(gb_scalar),
-                                  .epoch = device->epoch, .filled = true, .ownership = GB_REACHABLE};
+    device->result = (gb_storage){.device = device,
+                                  .data = &device->mailbox->result,
+                                  .bytes = sizeof(gb_scalar),
+                                  .epoch = device->epoch,
+                                  .filled = true,
+                                  .ownership = GB_REACHABLE};
     device->started = true;
     return GB_OK;
 }

@@ -25,8 +25,9 @@ typedef struct {
     bool exclude_self;          /* query i never finds point i */
 } gb_knn_query;
 
-/* Arguments arrive checked, allocated, not empty and (matmul's aside) contiguous. Work may be queued; it runs in
- * order. A function that fails for lack of memory has changed none of its inputs, and may be called again. */
+/* Arguments arrive checked, allocated, not empty and (matmul's aside) contiguous. Work may be queued; it runs
+ * in order. A function that fails for lack of memory has changed none of its inputs, and may be called again.
+ */
 typedef struct {
     gb_status (*start)(gb_device *device); /* sets `description` and `mailbox` */
     void (*stop)(gb_device *device);
@@ -40,24 +41,26 @@ typedef struct {
     gb_status (*run_plan)(gb_device *device, gb_plan *plan);
 
     /* c = alpha a b + beta c on [batch, rows, columns] floats that gb_blas_layout accepts; c is row-major. */
-    gb_status (*matmul)(gb_device *device, const gb_tensor *a, const gb_tensor *b, const gb_tensor *c, double alpha,
-                        double beta, bool tf32);
+    gb_status (*matmul)(gb_device *device, const gb_tensor *a, const gb_tensor *b, const gb_tensor *c,
+                        double alpha, double beta, bool tf32);
     /* The stable order, from 1, of each row of [rows, n]. NaN is the largest value. */
     gb_status (*argsort)(gb_device *device, const gb_tensor *x, const gb_tensor *order, bool descending);
     /* Along the middle axis of [outer, n, inner]: float32, float64 or int64. */
     gb_status (*cumsum)(gb_device *device, const gb_tensor *x, const gb_tensor *sums, bool exclusive);
     /* target[o, indices[i], c] gets, or has added to it, source[o, i, c]. Of repeated indices the last is
      * assigned, and all are added in a fixed order. A bad index is a fault, and leaves the target as it was. */
-    gb_status (*scatter)(gb_device *device, const gb_tensor *indices, const gb_tensor *source, const gb_tensor *target,
-                         bool add);
+    gb_status (*scatter)(gb_device *device, const gb_tensor *indices, const gb_tensor *source,
+                         const gb_tensor *target, bool add);
     /* Where, from 1, each value would be inserted; both have one type. `sorted` may be empty. */
     gb_status (*searchsorted)(gb_device *device, const gb_tensor *sorted, const gb_tensor *values,
                               const gb_tensor *positions, bool right);
     /* float64 counts for float64 rates. */
-    gb_status (*poisson)(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, uint64_t seed, uint64_t call);
+    gb_status (*poisson)(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, uint64_t seed,
+                         uint64_t call);
 
     int64_t (*knn_index_bytes)(int64_t n, int64_t d);
-    gb_status (*knn_build)(gb_device *device, const gb_tensor *points, const gb_tensor *frame, const gb_tensor *index);
+    gb_status (*knn_build)(gb_device *device, const gb_tensor *points, const gb_tensor *frame,
+                           const gb_tensor *index);
     gb_status (*knn_search)(gb_device *device, const gb_knn_query *query);
     gb_status (*som_online)(gb_device *device, const gb_som_run *run);
 } gb_backend;
@@ -82,8 +85,8 @@ struct gb_device {
     gb_pool pool;
 };
 
-/* What the CUDA back end's shared object exports, under the name "gb_cuda_open". Finding no GPU is not a failure,
- * but leaves the reason in gb_message(). */
+/* What the CUDA back end's shared object exports, under the name "gb_cuda_open". Finding no GPU is not a
+ * failure, but leaves the reason in gb_message(). */
 typedef gb_status gb_cuda_opener(const gb_backend **backend, int *count);
 
 static inline bool gb_is_host(const gb_device *device) { return device->ordinal < 0; }

@@ -20,7 +20,9 @@ typedef union {
 extern const char *const gb_dtype_names[GB_DTYPES];
 
 static inline bool gb_is_float(gb_dtype type) { return type >= GB_F32; }
-static inline int gb_dtype_size(gb_dtype type) { return type <= GB_U8 ? 1 : type == GB_I32 || type == GB_F32 ? 4 : 8; }
+static inline int gb_dtype_size(gb_dtype type) {
+    return type <= GB_U8 ? 1 : type == GB_I32 || type == GB_F32 ? 4 : 8;
+}
 
 static inline bool gb_is_whole(double x) { return x > -0x1p53 && x < 0x1p53 && x == (double)(int64_t)x; }
 

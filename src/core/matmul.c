@@ -31,7 +31,8 @@ static gb_status batch_shape(const gb_tensor *a, const gb_tensor *b, gb_shape *b
 
 gb_status gb_matmul_shape(const gb_tensor *a, const gb_tensor *b, gb_shape *shape) {
     if (a->shape.ndim == 0 || b->shape.ndim == 0)
-        return GB_FAIL("both tensors need at least 1 axis, got shapes %s and %s", gb_describe(&a->shape).text, gb_describe(&b->shape).text);
+        return GB_FAIL("both tensors need at least 1 axis, got shapes %s and %s", gb_describe(&a->shape).text,
+                       gb_describe(&b->shape).text);
     gb_tensor left = as_matrix(a, 0), right = as_matrix(b, 1);
     if (columns_of(&left) != rows_of(&right))
         return GB_FAIL("the columns of the first must match the rows of the second, got shapes %s and %s",
@@ -47,14 +48,17 @@ gb_dtype gb_matmul_dtype(const gb_tensor *a, const gb_tensor *b) {
 }
 
 /* Views, or failing that copies, a matrix as [batch, rows, columns] of the given type. */
-static gb_status as_batch(gb_scratch *scratch, const gb_tensor *t, const gb_shape *batch, gb_dtype dtype, gb_tensor *view) {
+static gb_status as_batch(gb_scratch *scratch, const gb_tensor *t, const gb_shape *batch, gb_dtype dtype,
+                          gb_tensor *view) {
     gb_shape wide = *batch, flat = {3, {gb_numel(batch), rows_of(t), columns_of(t)}};
     wide.size[wide.ndim++] = flat.size[1], wide.size[wide.ndim++] = flat.size[2];
     for (int attempt = 0;; attempt++) { /* as it is, as a copy, and as a copy for each member of the batch */
         gb_tensor expanded = *t;
         gb_expand(&expanded, &wide);
         *view = expanded;
-        if (t->dtype == dtype && t->pace == GB_FIXED && gb_reshape(view, &flat) && (attempt > 0 || gb_blas_layout(view).valid)) return GB_OK;
+        if (t->dtype == dtype && t->pace == GB_FIXED && gb_reshape(view, &flat) &&
+            (attempt > 0 || gb_blas_layout(view).valid))
+            return GB_OK;
         const gb_tensor *copy = attempt == 0 ? t : &expanded;
         GB_TRY(gb_scratch_copy(scratch, dtype, &copy));
         t = copy;
@@ -67,7 +71,8 @@ static gb_status run_matmul(gb_device *device, const gb_call *call) {
     return device->backend->matmul(device, &t[0], &t[1], &t[2], p[0].f64, p[1].f64, p[2].i64);
 }
 
-static gb_status add_blas(const gb_tensor *a, const gb_tensor *b, gb_blend blend, bool tf32, const gb_tensor *c) {
+static gb_status add_blas(const gb_tensor *a, const gb_tensor *b, gb_blend blend, bool tf32,
+                          const gb_tensor *c) {
     if (gb_max(gb_max(rows_of(a), columns_of(a)), columns_of(b)) > INT32_MAX)
         return GB_FAIL("a matrix may have at most %d rows or columns", INT32_MAX);
     gb_call call = {run_matmul, 2, 3, {*a, *b, *c}, {{.f64 = blend.alpha}, {.f64 = blend.beta}, {.i64 = tf32}}};
@@ -84,7 +89,8 @@ static gb_status add_integer_product(gb_scratch *scratch, gb_tensor a, gb_tensor
     return gb_record_reduction(GB_RD_sum, products, NULL, 1 << 2, 0, GB_NO_BLEND, &c);
 }
 
-static gb_status add_matmul(gb_scratch *scratch, const gb_tensor *a, const gb_tensor *b, gb_blend blend, bool tf32, const gb_tensor *out) {
+static gb_status add_matmul(gb_scratch *scratch, const gb_tensor *a, const gb_tensor *b, gb_blend blend,
+                            bool tf32, const gb_tensor *out) {
     gb_dtype dtype = gb_matmul_dtype(a, b);
     gb_tensor left = as_matrix(a, 0), right = as_matrix(b, 1), lefts, rights, c = *out;
     gb_shape batch;
@@ -94,8 +100,9 @@ static gb_status add_matmul(gb_scratch *scratch, const gb_tensor *a, const gb_te
     if (has_terms) {
         GB_TRY(as_batch(scratch, &left, &batch, dtype, &lefts));
         GB_TRY(as_batch(scratch, &right, &batch, dtype, &rights));
-        if (gb_is_float(dtype) && out->dtype == dtype && out->pace == GB_FIXED && !gb_overlap(a, out) && !gb_overlap(b, out) && gb_reshape(&c, &flat) &&
-            gb_blas_layout(&c).valid && !gb_blas_layout(&c).transposed)
+        if (gb_is_float(dtype) && out->dtype == dtype && out->pace == GB_FIXED && !gb_overlap(a, out) &&
+            !gb_overlap(b, out) && gb_reshape(&c, &flat) && gb_blas_layout(&c).valid &&
+            !gb_blas_layout(&c).transposed)
             return add_blas(&lefts, &rights, blend, tf32, &c);
     }
 
@@ -106,11 +113,13 @@ static gb_status add_matmul(gb_scratch *scratch, const gb_tensor *a, const gb_te
     if (!has_terms)
         GB_TRY(gb_record_copy(gb_integer(0), result));
     else
-        GB_TRY(gb_is_float(dtype) ? add_blas(&lefts, &rights, GB_NO_BLEND, tf32, &c) : add_integer_product(scratch, lefts, rights, c));
+        GB_TRY(gb_is_float(dtype) ? add_blas(&lefts, &rights, GB_NO_BLEND, tf32, &c)
+                                  : add_integer_product(scratch, lefts, rights, c));
     return gb_record_blend(result, blend, out);
 }
 
-gb_status gb_record_matmul(const gb_tensor *a, const gb_tensor *b, gb_blend blend, bool tf32, const gb_tensor *out) {
+gb_status gb_record_matmul(const gb_tensor *a, const gb_tensor *b, gb_blend blend, bool tf32,
+                           const gb_tensor *out) {
     GB_TRY(gb_check_together(b, a));
     GB_TRY(gb_check_together(a, out));
     GB_TRY(gb_check_output(out));

@@ -6,7 +6,8 @@
 
 gb_status gb_matmul_shape(const gb_tensor *a, const gb_tensor *b, gb_shape *shape);
 gb_dtype gb_matmul_dtype(const gb_tensor *a, const gb_tensor *b);
-gb_status gb_record_matmul(const gb_tensor *a, const gb_tensor *b, gb_blend blend, bool tf32, const gb_tensor *out);
+gb_status gb_record_matmul(const gb_tensor *a, const gb_tensor *b, gb_blend blend, bool tf32,
+                           const gb_tensor *out);
 
 /* How BLAS sees the matrices of a [batch, rows, columns] tensor. */
 typedef struct {

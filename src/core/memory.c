@@ -36,7 +36,8 @@ void gb_trim_pool(gb_device *device) {
 static gb_status allocate_fresh(gb_device *device, int64_t bytes, void **block) {
     gb_pool *pool = &device->pool;
     /* Blocks of sizes that nobody asks for any more must not lift the footprint far past its peak. */
-    if (pool->cached > 64 * GB_MIB && pool->in_use + pool->cached + bytes > 2 * pool->peak) gb_trim_pool(device);
+    if (pool->cached > 64 * GB_MIB && pool->in_use + pool->cached + bytes > 2 * pool->peak)
+        gb_trim_pool(device);
     gb_status status = device->backend->allocate(device, bytes, block);
     if (status == GB_NO_MEMORY && pool->cached > 0) {
         gb_trim_pool(device);
@@ -95,8 +96,11 @@ gb_status gb_storage_new(gb_device *device, int64_t bytes, gb_ownership ownershi
     GB_TRY(gb_start_device(device));
     *storage = malloc(sizeof **storage);
     if (!*storage) return GB_FAIL_MEMORY("out of memory");
-    **storage = (gb_storage){.device = device, .bytes = bytes, .references = ownership == GB_INTERNAL,
-                             .epoch = device->epoch, .ownership = ownership};
+    **storage = (gb_storage){.device = device,
+                             .bytes = bytes,
+                             .references = ownership == GB_INTERNAL,
+                             .epoch = device->epoch,
+                             .ownership = ownership};
     return GB_OK;
 }
 
@@ -104,7 +108,8 @@ gb_status gb_storage_allocate(gb_storage *storage) {
     if (storage->data) return GB_OK;
     GB_TRY(gb_allocate(storage->device, storage->bytes, &storage->data));
     storage->filled = true;
-    if (storage->ownership == GB_REACHABLE) gb_counters.bytes_charged += gb_max(storage->bytes, GB_LEAST_CHARGE);
+    if (storage->ownership == GB_REACHABLE)
+        gb_counters.bytes_charged += gb_max(storage->bytes, GB_LEAST_CHARGE);
     return GB_OK;
 }
 

@@ -9,20 +9,22 @@
 #define FIFTH(a, b, c, d, e, ...) e
 #define ARITY(...) FIFTH(__VA_ARGS__, 4, 3, 2, 1, 0)
 #define DEFAULT_COUNT(...) (GB_COUNT(((double[]){0, __VA_ARGS__})) - 1)
-#define DEFAULTS(...) {__VA_ARGS__ + 0}
+#define DEFAULTS(...)                                                                                          \
+    { __VA_ARGS__ + 0 }
 
 _Static_assert(GB_FUNCTORS <= 256, "an instruction names its functor in one byte");
 
 const gb_functor gb_functors[GB_FUNCTORS] = {
-#define FUNCTOR(name, arguments, defaults, rule, flags, expression, meaning) \
-    {#name, TEXT arguments, ARITY arguments, DEFAULT_COUNT defaults, DEFAULTS defaults, GB_RULE_##rule, flags, #expression, meaning},
+#define FUNCTOR(name, arguments, defaults, rule, flags, expression, meaning)                                   \
+    {#name, TEXT arguments, ARITY arguments, DEFAULT_COUNT defaults, DEFAULTS defaults, GB_RULE_##rule,        \
+     flags, #expression,    meaning},
 #include "core/functors.def"
 };
 
 typedef double T;
 
 const gb_reduction gb_reductions[GB_REDUCTIONS] = {
-#define REDUCTION(name, inputs, result, least, words, initial, step, merge, finish) \
+#define REDUCTION(name, inputs, result, least, words, initial, step, merge, finish)                            \
     {#name, inputs, GB_RESULT_##result, least, words, initial, #initial, #step, #merge, #finish},
 #include "core/reductions.def"
 };
@@ -32,7 +34,9 @@ static int kind_of(int dtype) { return dtype < 0 ? -1 : dtype == GB_BOOL ? 0 : g
 gb_dtype gb_promote(const gb_value *args, int count) {
     int with_axes = -1, without_axes = -1, numbers = -1;
     for (int i = 0; i < count; i++) {
-        int *tier = args[i].kind == GB_NUMBER ? &numbers : args[i].tensor->shape.ndim ? &with_axes : &without_axes;
+        int *tier = args[i].kind == GB_NUMBER    ? &numbers
+                    : args[i].tensor->shape.ndim ? &with_axes
+                                                 : &without_axes;
         *tier = (int)gb_max(*tier, args[i].dtype);
     }
     int type = kind_of(without_axes) > kind_of(with_axes) ? without_axes : with_axes;
@@ -80,5 +84,6 @@ gb_dtype gb_reduction_result(const gb_reduction *r, gb_dtype input) {
 }
 
 gb_dtype gb_reduction_compute(const gb_reduction *r, gb_dtype input) {
+    if (r->result == GB_RESULT_SAME && input == GB_F32) return input; /* picking an element rounds nothing */
     return r->result == GB_RESULT_FLOAT || r->result == GB_RESULT_SPREAD ? GB_F64 : gb_widest(input);
 }

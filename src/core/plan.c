@@ -39,7 +39,8 @@ void gb_plan_swap_axes(gb_plan *plan, int a, int b) {
 
 static void sort_axes(gb_plan *plan, const gb_operand *lead, int first, int end) {
     for (int i = first + 1; i < end; i++)
-        for (int j = i; j > first && lead->stride[j - 1] && llabs(lead->stride[j - 1]) < llabs(lead->stride[j]); j--)
+        for (int j = i; j > first && lead->stride[j - 1] && llabs(lead->stride[j - 1]) < llabs(lead->stride[j]);
+             j--)
             gb_plan_swap_axes(plan, j - 1, j);
 }
 
@@ -54,7 +55,8 @@ static bool order_matters(const gb_plan *plan) {
 
 static bool evenly_spaced(const gb_plan *plan, int outer, int inner) {
     for (int k = 0; k < plan->operand_count; k++)
-        if (plan->operands[k].stride[outer] != plan->operands[k].stride[inner] * plan->size[inner]) return false;
+        if (plan->operands[k].stride[outer] != plan->operands[k].stride[inner] * plan->size[inner])
+            return false;
     return true;
 }
 
@@ -70,7 +72,8 @@ void gb_plan_simplify(gb_plan *plan) {
             plan->size[kept - 1] *= plan->size[axis];
         else
             plan->size[kept++] = plan->size[axis];
-        for (int k = 0; k < plan->operand_count; k++) plan->operands[k].stride[kept - 1] = plan->operands[k].stride[axis];
+        for (int k = 0; k < plan->operand_count; k++)
+            plan->operands[k].stride[kept - 1] = plan->operands[k].stride[axis];
         if (axis < plan->outer_axes) outer_axes = kept;
     }
     plan->axes = kept, plan->outer_axes = outer_axes;

@@ -6,8 +6,8 @@
  *
  *     stage 0, phase 0, stage 1, phase 1, ..., stage `phases`
  *
- * where a stage runs the per-row instructions that have become ready, and a phase passes over the row's elements.
- * Loads always see memory as it was before the plan, so a phase simply recomputes what it needs. */
+ * where a stage runs the per-row instructions that have become ready, and a phase passes over the row's
+ * elements. Loads always see memory as it was before the plan, so a phase simply recomputes what it needs. */
 #ifndef GB_PLAN_H
 #define GB_PLAN_H
 
@@ -22,6 +22,7 @@ enum {
     GB_MAX_SCALARS = 48,
     GB_MAX_INSTRUCTIONS = 240,
     GB_MAX_PHASES = 8,
+    GB_PLAN_BUCKETS = 1024,
     GB_MAX_STATE_WORDS = 20, /* of all reductions together */
 };
 
@@ -50,7 +51,8 @@ typedef struct {
 } gb_instruction;
 
 static inline bool gb_has_operand(const gb_instruction *in) {
-    return in->opcode != GB_SCALAR && in->opcode != GB_CAST && in->opcode != GB_FUNCTOR && in->opcode != GB_REDUCE;
+    return in->opcode != GB_SCALAR && in->opcode != GB_CAST && in->opcode != GB_FUNCTOR &&
+           in->opcode != GB_REDUCE;
 }
 
 typedef struct {
@@ -83,7 +85,7 @@ void gb_plan_simplify(gb_plan *plan);
 
 /* What a back end has compiled, by the structure it was compiled for. */
 typedef struct {
-    struct gb_plan_entry *buckets[1024];
+    struct gb_plan_entry *buckets[GB_PLAN_BUCKETS];
 } gb_plan_cache;
 
 /* Finds or adds the entry for a plan's instructions and the back end's own `variant` bytes. A new entry is

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/plan.h"
-#include "core/util.h"
 
 struct gb_plan_entry {
     struct gb_plan_entry *next;
@@ -24,7 +23,7 @@ gb_status gb_plan_lookup(gb_plan_cache *cache, const gb_plan *plan, const void *
                          size_t entry_bytes, void **entry) {
     size_t code_bytes = plan->instruction_count * sizeof *plan->instructions;
     uint64_t hash = hash_words(hash_words(0, plan->instructions, code_bytes), variant, variant_bytes);
-    struct gb_plan_entry **bucket = &cache->buckets[(hash >> 48) % GB_COUNT(cache->buckets)], *found = *bucket;
+    struct gb_plan_entry **bucket = &cache->buckets[(hash >> 48) % GB_PLAN_BUCKETS], *found = *bucket;
     while (found && (found->code_bytes != code_bytes || found->variant_bytes != variant_bytes ||
                      memcmp(found->bytes + entry_bytes, plan->instructions, code_bytes) != 0 ||
                      memcmp(found->bytes + entry_bytes + code_bytes, variant, variant_bytes) != 0))
@@ -42,7 +41,7 @@ gb_status gb_plan_lookup(gb_plan_cache *cache, const gb_plan *plan, const void *
 }
 
 void gb_plan_cache_clear(gb_plan_cache *cache) {
-    for (int i = 0; i < GB_COUNT(cache->buckets); i++)
+    for (int i = 0; i < GB_PLAN_BUCKETS; i++)
         while (cache->buckets[i]) {
             struct gb_plan_entry *entry = cache->buckets[i];
             cache->buckets[i] = entry->next;

@@ -6,8 +6,8 @@
 #include "core/util.h"
 
 enum {
-    /* Up to this many elements a launch costs more than the arithmetic, so a smaller node is worth recomputing at
-     * every position it broadcasts to. */
+    /* Up to this many elements a launch costs more than the arithmetic, so a smaller node is worth recomputing
+     * at every position it broadcasts to. */
     LAUNCH_BOUND = 1 << 18,
     /* A row that is passed over twice belongs to one block of threads. It must be short, or one of many. */
     SHORT_ROW = 1 << 14,
@@ -43,20 +43,24 @@ static bool row_frame(const gb_group *g, const gb_shape *domain, frame *f) {
 
 static void describe_access(gb_access *a, gb_value value, const gb_node *node, const frame *f) {
     const gb_tensor *t = value.tensor;
-    *a = (gb_access){.storage = value.kind == GB_POSITIONS ? NULL : t->storage, .offset = t->offset,
-                     .dtype = value.dtype, .anywhere = value.kind == GB_TABLE, .value = -1};
+    *a = (gb_access){.storage = value.kind == GB_POSITIONS ? NULL : t->storage,
+                     .offset = t->offset,
+                     .dtype = value.dtype,
+                     .anywhere = value.kind == GB_TABLE,
+                     .value = -1};
     if (a->storage) a->pace = t->pace, a->advance = t->advance;
     for (int i = 0, skipped = node->domain->ndim - t->shape.ndim; i < t->shape.ndim && !a->anywhere; i++)
         if (t->shape.size[i] > 1) a->stride[f->axis[skipped + i]] = t->stride[i];
 }
 
 static bool same_view(const gb_access *a, const gb_access *b) {
-    return a->storage == b->storage && a->offset == b->offset && a->anywhere == b->anywhere && a->pace == b->pace && a->advance == b->advance &&
+    return a->storage == b->storage && a->offset == b->offset && a->anywhere == b->anywhere &&
+           a->pace == b->pace && a->advance == b->advance &&
            memcmp(a->stride, b->stride, sizeof a->stride) == 0;
 }
 
-/* Two accesses to one storage share a kernel only if both read, or both touch the same element at each position.
- * Raises `stage` to the one at which the group has the access's contents. */
+/* Two accesses to one storage share a kernel only if both read, or both touch the same element at each
+ * position. Raises `stage` to the one at which the group has the access's contents. */
 static bool may_share(const gb_group *g, const gb_access *a, bool writes, int *stage) {
     for (int k = 0; k < g->access_count && a->storage; k++) {
         const gb_access *other = &g->accesses[k];
@@ -94,7 +98,8 @@ static int emit_argument(gb_group *g, gb_value value, const gb_access *access, g
     }
     gb_access *a = use_access(g, access);
     if (a->value < 0) {
-        a->value = emit(g, (gb_instruction){.opcode = a->storage ? GB_LOAD : GB_POSITION, .dtype = a->dtype,
+        a->value = emit(g, (gb_instruction){.opcode = a->storage ? GB_LOAD : GB_POSITION,
+                                            .dtype = a->dtype,
                                             .slot = a - g->accesses});
         a->loaded = true;
     }
@@ -194,7 +199,8 @@ static bool join_in_frame(gb_group *g, const gb_node *node, const frame *f) {
 
 static bool has_room(const gb_group *g, const gb_node *node) {
     int words = node->opcode == GB_REDUCE ? gb_reductions[node->op].words : 0;
-    return g->access_count + node->arity + 1 <= GB_MAX_OPERANDS && g->scalar_count + node->arity <= GB_MAX_SCALARS &&
+    return g->access_count + node->arity + 1 <= GB_MAX_OPERANDS &&
+           g->scalar_count + node->arity <= GB_MAX_SCALARS &&
            g->instruction_count + NODE_INSTRUCTIONS + GB_MAX_OPERANDS <= GB_MAX_INSTRUCTIONS &&
            g->state_words + words <= GB_MAX_STATE_WORDS;
 }
@@ -202,7 +208,8 @@ static bool has_room(const gb_group *g, const gb_node *node) {
 bool gb_group_join(gb_group *g, const gb_node *node) {
     if (g->call.run || g->device != gb_device_of(node->out) || !has_room(g, node)) return false;
     frame f;
-    if (g->reduced && node->opcode != GB_REDUCE && row_frame(g, node->domain, &f) && join_in_frame(g, node, &f)) return true;
+    if (g->reduced && node->opcode != GB_REDUCE && row_frame(g, node->domain, &f) && join_in_frame(g, node, &f))
+        return true;
     f = aligned_frame(node->domain);
     return join_in_frame(g, node, &f);
 }

@@ -35,7 +35,7 @@ typedef struct {
     bool anywhere; /* the strides do not say which elements it touches */
     bool loaded, written;
     bool creates; /* the storage has no contents before this group */
-    int value; /* the instruction that holds its current contents, or -1 */
+    int value;    /* the instruction that holds its current contents, or -1 */
 } gb_access;
 
 typedef struct {
@@ -63,8 +63,8 @@ bool gb_group_precedes(const gb_group *group, const gb_storage *storage, bool wr
 /* Whether anything outside the group can still read an access's storage. */
 bool gb_access_escapes(const gb_group *group, const gb_access *access);
 
-/* Completes the instructions with stores, and lays out the plan. Storage that escapes must be allocated. The group
- * is left as it was, and the plan points into it. */
+/* Completes the instructions with stores, and lays out the plan. Storage that escapes must be allocated. The
+ * group is left as it was, and the plan points into it. */
 void gb_group_plan(gb_group *group, gb_plan *plan);
 
 #endif

@@ -28,7 +28,8 @@ typedef struct {
     int count;
     gb_tensor tensors[10];
 } gb_scratch;
-gb_status gb_scratch_new(gb_scratch *scratch, gb_device *device, gb_dtype dtype, const gb_shape *shape, const gb_tensor **t);
+gb_status gb_scratch_new(gb_scratch *scratch, gb_device *device, gb_dtype dtype, const gb_shape *shape,
+                         const gb_tensor **t);
 gb_status gb_scratch_copy(gb_scratch *scratch, gb_dtype dtype, const gb_tensor **t); /* replaces *t */
 gb_status gb_scratch_release(gb_scratch *scratch, gb_status status);                 /* returns `status` */
 
@@ -36,16 +37,18 @@ gb_status gb_scratch_release(gb_scratch *scratch, gb_status status);            
 gb_status gb_broadcast_arguments(const gb_value *args, int count, gb_shape *shape);
 
 /* Where `mask` (which may be NULL) is false, `out` keeps its value. */
-gb_status gb_record_functor(gb_functor_id id, const gb_value *args, const gb_tensor *mask, const gb_tensor *out);
+gb_status gb_record_functor(gb_functor_id id, const gb_value *args, const gb_tensor *mask,
+                            const gb_tensor *out);
 gb_status gb_record_copy(gb_value source, const gb_tensor *out);
 gb_status gb_record_blend(const gb_tensor *result, gb_blend blend, const gb_tensor *out);
 
 /* `axes` has a bit for each reduced axis, where `out` has size 1. `y` is NULL unless there are two inputs. */
-gb_status gb_record_reduction(gb_reduction_id id, const gb_tensor *x, const gb_tensor *y, unsigned axes, double ddof,
-                              gb_blend blend, const gb_tensor *out);
+gb_status gb_record_reduction(gb_reduction_id id, const gb_tensor *x, const gb_tensor *y, unsigned axes,
+                              double ddof, gb_blend blend, const gb_tensor *out);
 
 /* out[..., i, ...] = x[..., indices[..., i, ...], ...] along `axis`. Off that axis, x broadcasts to `out`. */
-gb_status gb_record_gather(const gb_tensor *x, int axis, const gb_tensor *indices, bool allow_negative, const gb_tensor *out);
+gb_status gb_record_gather(const gb_tensor *x, int axis, const gb_tensor *indices, bool allow_negative,
+                           const gb_tensor *out);
 
 /* `out` is a float tensor, or int64 for GB_BITS. Advances the generator. */
 gb_status gb_record_draw(gb_distribution distribution, const gb_tensor *out);

@@ -14,7 +14,8 @@ static gb_status prepare(gb_scratch *scratch, gb_call *call, const gb_dtype *dty
     }
     for (int i = 0; i < call->inputs; i++) {
         const gb_tensor *t = &call->tensors[i];
-        if (t->dtype == dtypes[i] && gb_is_contiguous(t) && t->pace == GB_FIXED && !gb_overlap(t, out)) continue;
+        if (t->dtype == dtypes[i] && gb_is_contiguous(t) && t->pace == GB_FIXED && !gb_overlap(t, out))
+            continue;
         GB_TRY(gb_scratch_copy(scratch, dtypes[i], &t));
         call->tensors[i] = *t;
     }
@@ -43,30 +44,39 @@ gb_status gb_record_cumsum(const gb_tensor *x, bool exclusive, const gb_tensor *
 }
 
 static gb_status run_scatter(gb_device *device, const gb_call *c) {
-    return device->backend->scatter(device, &c->tensors[0], &c->tensors[1], &c->tensors[2], c->parameters[0].i64);
+    return device->backend->scatter(device, &c->tensors[0], &c->tensors[1], &c->tensors[2],
+                                    c->parameters[0].i64);
 }
 
-gb_status gb_record_scatter(const gb_tensor *indices, const gb_tensor *source, bool add, const gb_tensor *target) {
+gb_status gb_record_scatter(const gb_tensor *indices, const gb_tensor *source, bool add,
+                            const gb_tensor *target) {
     if (gb_numel(&source->shape) == 0) return GB_OK;
     if (gb_numel(&target->shape) == 0) return GB_FAIL("cannot index an axis of size 0");
-    return record(&(gb_call){run_scatter, 2, 3, {*indices, *source, *target}, {{add}}}, (gb_dtype[]){GB_I64, target->dtype});
+    return record(&(gb_call){run_scatter, 2, 3, {*indices, *source, *target}, {{add}}},
+                  (gb_dtype[]){GB_I64, target->dtype});
 }
 
 static gb_status run_searchsorted(gb_device *device, const gb_call *c) {
-    return device->backend->searchsorted(device, &c->tensors[0], &c->tensors[1], &c->tensors[2], c->parameters[0].i64);
+    return device->backend->searchsorted(device, &c->tensors[0], &c->tensors[1], &c->tensors[2],
+                                         c->parameters[0].i64);
 }
 
-gb_status gb_record_searchsorted(const gb_tensor *sorted, const gb_tensor *values, bool right, const gb_tensor *positions) {
-    gb_dtype dtype = sorted->dtype == values->dtype ? sorted->dtype : gb_widest(gb_max(sorted->dtype, values->dtype));
-    return record(&(gb_call){run_searchsorted, 2, 3, {*sorted, *values, *positions}, {{right}}}, (gb_dtype[]){dtype, dtype});
+gb_status gb_record_searchsorted(const gb_tensor *sorted, const gb_tensor *values, bool right,
+                                 const gb_tensor *positions) {
+    gb_dtype dtype =
+        sorted->dtype == values->dtype ? sorted->dtype : gb_widest(gb_max(sorted->dtype, values->dtype));
+    return record(&(gb_call){run_searchsorted, 2, 3, {*sorted, *values, *positions}, {{right}}},
+                  (gb_dtype[]){dtype, dtype});
 }
 
 static gb_status run_poisson(gb_device *device, const gb_call *c) {
-    return device->backend->poisson(device, &c->tensors[0], &c->tensors[1], c->parameters[0].i64, c->parameters[1].i64);
+    return device->backend->poisson(device, &c->tensors[0], &c->tensors[1], c->parameters[0].i64,
+                                    c->parameters[1].i64);
 }
 
 gb_status gb_record_poisson(const gb_tensor *rates, const gb_tensor *counts) {
-    gb_call call = {run_poisson, 1, 2, {*rates, *counts}, {{(int64_t)gb_random.seed}, {(int64_t)gb_random.calls}}};
+    gb_call call = {
+        run_poisson, 1, 2, {*rates, *counts}, {{(int64_t)gb_random.seed}, {(int64_t)gb_random.calls}}};
     GB_TRY(record(&call, &counts->dtype));
     gb_random.calls++;
     return GB_OK;
@@ -77,16 +87,22 @@ static gb_status run_knn_build(gb_device *device, const gb_call *c) {
 }
 
 gb_status gb_record_knn_build(const gb_tensor *points, const gb_tensor *frame, const gb_tensor *index) {
-    return record(&(gb_call){run_knn_build, 2, 3, {*points, *frame, *index}, {{0}}}, (gb_dtype[]){points->dtype, GB_F64});
+    return record(&(gb_call){run_knn_build, 2, 3, {*points, *frame, *index}, {{0}}},
+                  (gb_dtype[]){points->dtype, GB_F64});
 }
 
 static gb_status run_knn_search(gb_device *device, const gb_call *c) {
     const gb_tensor *t = c->tensors;
-    return device->backend->knn_search(device, &(gb_knn_query){&t[0], &t[1], &t[2], &t[3], &t[4], &t[5], c->parameters[0].i64});
+    return device->backend->knn_search(
+        device, &(gb_knn_query){&t[0], &t[1], &t[2], &t[3], &t[4], &t[5], c->parameters[0].i64});
 }
 
 gb_status gb_record_knn_search(const gb_knn_query *q) {
-    gb_call call = {run_knn_search, 4, 6, {*q->points, *q->frame, *q->index, *q->queries, *q->squares, *q->neighbors}, {{q->exclude_self}}};
+    gb_call call = {run_knn_search,
+                    4,
+                    6,
+                    {*q->points, *q->frame, *q->index, *q->queries, *q->squares, *q->neighbors},
+                    {{q->exclude_self}}};
     return record(&call, (gb_dtype[]){q->points->dtype, GB_F64, GB_U8, q->points->dtype});
 }
 
@@ -97,6 +113,10 @@ static gb_status run_som_online(gb_device *device, const gb_call *c) {
 
 gb_status gb_record_som_online(const gb_som_run *r) {
     if (gb_numel(&r->order->shape) == 0) return GB_OK;
-    gb_call call = {run_som_online, 6, 7, {*r->grid, *r->samples, *r->order, *r->rate, *r->sigma, *r->radius, *r->weights}, {{0}}};
+    gb_call call = {run_som_online,
+                    6,
+                    7,
+                    {*r->grid, *r->samples, *r->order, *r->rate, *r->sigma, *r->radius, *r->weights},
+                    {{0}}};
     return record(&call, (gb_dtype[]){GB_F64, r->weights->dtype, GB_I64, GB_F64, GB_F64, GB_F64});
 }

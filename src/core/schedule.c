@@ -11,7 +11,8 @@ static void append_axes(const gb_group *g, unsigned axes, gb_plan *plan, int64_t
     *count = 1;
     for (int axis = 0; axis < GB_MAX_AXES; axis++) {
         if (g->size[axis] == 1 || !(axes >> axis & 1)) continue;
-        for (int k = 0; k < g->access_count; k++) plan->operands[k].stride[plan->axes] = g->accesses[k].stride[axis];
+        for (int k = 0; k < g->access_count; k++)
+            plan->operands[k].stride[plan->axes] = g->accesses[k].stride[axis];
         plan->size[plan->axes++] = g->size[axis];
         *count *= g->size[axis];
     }
@@ -41,8 +42,13 @@ static void bind_operands(gb_group *g, gb_plan *plan) {
         operand->pace = a->pace, operand->advance = a->advance;
         operand->stored = escapes || (a->written && a->storage->ownership != GB_INTERNAL);
         if (operand->stored)
-            g->instructions[plan->instruction_count++] = (gb_instruction){.opcode = GB_STORE, .dtype = a->dtype, .slot = k,
-                .arity = 1, .arg = {a->value}, .stage = g->instructions[a->value].stage};
+            g->instructions[plan->instruction_count++] =
+                (gb_instruction){.opcode = GB_STORE,
+                                 .dtype = a->dtype,
+                                 .slot = k,
+                                 .arity = 1,
+                                 .arg = {a->value},
+                                 .stage = g->instructions[a->value].stage};
     }
 }
 
@@ -72,12 +78,13 @@ static void assign_phases(gb_group *g, gb_plan *plan) {
         gb_instruction *in = &g->instructions[i];
         in->varies = varies(plan, in);
         in->phases = 0;
-        if (in->opcode == GB_REDUCE || in->varies) plan->phases = (int)gb_max(plan->phases, in->stage + in->varies);
+        if (in->opcode == GB_REDUCE || in->varies)
+            plan->phases = (int)gb_max(plan->phases, in->stage + in->varies);
     }
     for (int i = plan->instruction_count - 1; i >= 0; i--) {
         gb_instruction *in = &g->instructions[i];
         int needed = in->varies ? in->phases : 0;
-        if (in->opcode == GB_REDUCE) needed = 1 << (in->stage - 1);
+        if (in->opcode == GB_REDUCE) needed = (1 << in->stage) >> 1;
         if (in->opcode == GB_STORE && !in->varies) in->stage = plan->phases;
         if (in->opcode == GB_STORE && in->varies)
             needed = in->phases = 1 << (g->accesses[in->slot].loaded ? plan->phases - 1 : in->stage);

@@ -17,10 +17,10 @@ void gb_set_message(const char *format, ...) __attribute__((format(printf, 1, 2)
 #define GB_FAIL(...) (gb_set_message(__VA_ARGS__), GB_ERROR)
 #define GB_FAIL_MEMORY(...) (gb_set_message(__VA_ARGS__), GB_NO_MEMORY)
 
-#define GB_TRY(call) \
-    do { \
-        gb_status status_ = (call); \
-        if (status_ != GB_OK) return status_; \
+#define GB_TRY(call)                                                                                           \
+    do {                                                                                                       \
+        gb_status status_ = (call);                                                                            \
+        if (status_ != GB_OK) return status_;                                                                  \
     } while (0)
 
 #endif

@@ -5,8 +5,9 @@
 #include "core/device.h"
 
 enum {
-    LONG_TAPE = 96,            /* nodes */
-    CAPACITY = LONG_TAPE + 32, /* groups; no operation of record.h or routines.h adds more than the difference */
+    LONG_TAPE = 96, /* nodes */
+    CAPACITY =
+        LONG_TAPE + 32, /* groups; no operation of record.h or routines.h adds more than the difference */
 };
 
 static gb_group groups[CAPACITY];
@@ -48,7 +49,8 @@ gb_status gb_tape_add(const gb_node *node) {
 
 gb_status gb_tape_add_call(const gb_call *call) {
     int after = first - 1;
-    for (int i = 0; i < call->count; i++) after = last_dependency(call->tensors[i].storage, i >= call->inputs, after);
+    for (int i = 0; i < call->count; i++)
+        after = last_dependency(call->tensors[i].storage, i >= call->inputs, after);
     nodes++;
     gb_group *group;
     GB_TRY(insert_group(after + 1, &group));
@@ -103,8 +105,7 @@ void gb_tape_discard(void) {
         const gb_group *group = order[first];
         for (int k = 0; k < group->access_count; k++) {
             const gb_access *a = &group->accesses[k];
-            if (a->creates && a->storage->ownership == GB_REACHABLE)
-                gb_storage_disown(a->storage, GB_LOST);
+            if (a->creates && a->storage->ownership == GB_REACHABLE) gb_storage_disown(a->storage, GB_LOST);
         }
         retire_first();
     }

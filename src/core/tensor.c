@@ -29,7 +29,8 @@ gb_status gb_check_size(const gb_shape *shape) {
     int64_t count = 1;
     for (int i = 0; i < shape->ndim; i++)
         if (__builtin_mul_overflow(count, gb_max(shape->size[i], 1), &count) || count > (int64_t)1 << 56)
-            return GB_FAIL("shape %s is too large for any memory: the limit is 2^56 elements", gb_describe(shape).text);
+            return GB_FAIL("shape %s is too large for any memory: the limit is 2^56 elements",
+                           gb_describe(shape).text);
     return GB_OK;
 }
 
@@ -64,7 +65,8 @@ gb_tensor gb_layout(gb_dtype dtype, const gb_shape *shape) {
     return t;
 }
 
-gb_status gb_tensor_new(gb_tensor *t, gb_device *device, gb_dtype dtype, const gb_shape *shape, gb_ownership ownership) {
+gb_status gb_tensor_new(gb_tensor *t, gb_device *device, gb_dtype dtype, const gb_shape *shape,
+                        gb_ownership ownership) {
     t->storage = NULL;
     GB_TRY(gb_check_size(shape));
     *t = gb_layout(dtype, shape);
@@ -88,7 +90,8 @@ bool gb_repeats_elements(const gb_tensor *t) {
 
 static void span(const gb_tensor *t, int64_t *first, int64_t *last) {
     *first = *last = t->offset;
-    for (int i = 0; i < t->shape.ndim; i++) *(t->stride[i] < 0 ? first : last) += t->stride[i] * (t->shape.size[i] - 1);
+    for (int i = 0; i < t->shape.ndim; i++)
+        *(t->stride[i] < 0 ? first : last) += t->stride[i] * (t->shape.size[i] - 1);
 }
 
 bool gb_overlap(const gb_tensor *a, const gb_tensor *b) {
@@ -101,7 +104,9 @@ bool gb_overlap(const gb_tensor *a, const gb_tensor *b) {
 }
 
 bool gb_same_elements(const gb_tensor *a, const gb_tensor *b) {
-    if (a->storage != b->storage || a->offset != b->offset || a->pace != b->pace || a->advance != b->advance || !gb_broadcasts_to(&a->shape, &b->shape)) return false;
+    if (a->storage != b->storage || a->offset != b->offset || a->pace != b->pace || a->advance != b->advance ||
+        !gb_broadcasts_to(&a->shape, &b->shape))
+        return false;
     gb_tensor wide = *a;
     gb_expand(&wide, &b->shape);
     for (int i = 0; i < b->shape.ndim; i++)

@@ -45,10 +45,13 @@ bool gb_broadcasts_to(const gb_shape *from, const gb_shape *to);
 gb_tensor gb_layout(gb_dtype dtype, const gb_shape *shape);
 
 /* Row-major layout over new storage, which is allocated when first stored to. On failure it has none. */
-gb_status gb_tensor_new(gb_tensor *t, gb_device *device, gb_dtype dtype, const gb_shape *shape, gb_ownership ownership);
+gb_status gb_tensor_new(gb_tensor *t, gb_device *device, gb_dtype dtype, const gb_shape *shape,
+                        gb_ownership ownership);
 
 static inline gb_device *gb_device_of(const gb_tensor *t) { return t->storage->device; }
-static inline void *gb_data(const gb_tensor *t) { return (char *)t->storage->data + t->offset * gb_dtype_size(t->dtype); }
+static inline void *gb_data(const gb_tensor *t) {
+    return (char *)t->storage->data + t->offset * gb_dtype_size(t->dtype);
+}
 
 bool gb_is_contiguous(const gb_tensor *t);
 bool gb_repeats_elements(const gb_tensor *t);

@@ -18,8 +18,8 @@ static inline int gb_bits_for(int64_t count) { return count <= 1 ? 0 : 64 - __bu
 static inline int64_t gb_power_of_two(int64_t at_least) { return (int64_t)1 << gb_bits_for(at_least); }
 
 /* Defines `name` as the text of a file, given from the repository's root. */
-#define GB_EMBED(name, path) \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
+#define GB_EMBED(name, path)                                                                                   \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");                    \
     extern const char name[] __attribute__((visibility("hidden"))) // NOLINT(bugprone-macro-parentheses)
 
 #endif

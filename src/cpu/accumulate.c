@@ -41,11 +41,15 @@ typedef struct {
     int width;
 } columns;
 
-static int64_t strip_count(const gb_tensor *t) { return t->shape.size[0] * gb_ceil_div(t->shape.size[2], STRIP); }
+static int64_t strip_count(const gb_tensor *t) {
+    return t->shape.size[0] * gb_ceil_div(t->shape.size[2], STRIP);
+}
 
 static columns columns_of(const gb_tensor *t, int64_t task) {
-    int64_t inner = t->shape.size[2], strips = gb_ceil_div(inner, STRIP), first = task % strips * STRIP, bytes = gb_dtype_size(t->dtype);
-    return (columns){(char *)gb_data(t) + (task / strips * t->shape.size[1] * inner + first) * bytes, inner * bytes, (int)gb_min(STRIP, inner - first)};
+    int64_t inner = t->shape.size[2], strips = gb_ceil_div(inner, STRIP), first = task % strips * STRIP,
+            bytes = gb_dtype_size(t->dtype);
+    return (columns){(char *)gb_data(t) + (task / strips * t->shape.size[1] * inner + first) * bytes,
+                     inner * bytes, (int)gb_min(STRIP, inner - first)};
 }
 
 gb_status gb_cpu_cumsum(gb_device *device, const gb_tensor *x, const gb_tensor *sums, bool exclusive) {
@@ -64,7 +68,8 @@ gb_status gb_cpu_cumsum(gb_device *device, const gb_tensor *x, const gb_tensor *
 }
 
 /* `rows` holds each source row's target, from 0, and `order` sorts them, from 1. */
-static void scatter_sorted(const int64_t *rows, const int64_t *order, const gb_tensor *source, const gb_tensor *target, bool add) {
+static void scatter_sorted(const int64_t *rows, const int64_t *order, const gb_tensor *source,
+                           const gb_tensor *target, bool add) {
     int64_t count = source->shape.size[1];
 #pragma omp parallel for num_threads(gb_cpu_threads(strip_count(source), gb_numel(&source->shape)))
     for (int64_t task = 0; task < strip_count(source); task++) {
@@ -74,19 +79,22 @@ static void scatter_sorted(const int64_t *rows, const int64_t *order, const gb_t
             while (end < count && rows[order[end] - 1] == row) end++;
             char *destination = to.top + row * to.pitch;
             if (!add) {
-                memcpy(destination, from.top + (order[end - 1] - 1) * from.pitch, (size_t)to.width * gb_dtype_size(target->dtype));
+                memcpy(destination, from.top + (order[end - 1] - 1) * from.pitch,
+                       (size_t)to.width * gb_dtype_size(target->dtype));
                 continue;
             }
             strip sums;
             memset(&sums, 0, to.width * sizeof(double));
-            for (int64_t i = first; i < end; i++) add_row(&sums, source->dtype, from.top + (order[i] - 1) * from.pitch, to.width);
+            for (int64_t i = first; i < end; i++)
+                add_row(&sums, source->dtype, from.top + (order[i] - 1) * from.pitch, to.width);
             add_row(&sums, target->dtype, destination, to.width);
             write_row(&sums, target->dtype, destination, to.width);
         }
     }
 }
 
-gb_status gb_cpu_scatter(gb_device *device, const gb_tensor *indices, const gb_tensor *source, const gb_tensor *target, bool add) {
+gb_status gb_cpu_scatter(gb_device *device, const gb_tensor *indices, const gb_tensor *source,
+                         const gb_tensor *target, bool add) {
     int64_t count = source->shape.size[1], bytes = 2 * count * (int64_t)sizeof(int64_t);
     gb_storage memory = {0};
     GB_TRY(gb_allocate(device, bytes, &memory.data));
@@ -95,7 +103,8 @@ gb_status gb_cpu_scatter(gb_device *device, const gb_tensor *indices, const gb_t
 
     bool valid = true;
     for (int64_t i = 0, *row = gb_data(&rows); i < count && valid; i++) {
-        row[i] = gb_resolve_index(((const int64_t *)gb_data(indices))[i], target->shape.size[1], true, &device->mailbox->fault);
+        row[i] = gb_resolve_index(((const int64_t *)gb_data(indices))[i], target->shape.size[1], true,
+                                  &device->mailbox->fault);
         valid = row[i] >= 0;
     }
     gb_status status = valid ? gb_cpu_argsort(device, &rows, &order, false) : GB_OK;

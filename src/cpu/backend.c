@@ -16,9 +16,11 @@ int gb_cpu_threads(int64_t tasks, int64_t work) {
 
 const gb_loops *gb_cpu_loops(void) {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
+    if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512vl"))
         return &gb_loops_avx512;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) return &gb_loops_avx2;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
+        return &gb_loops_avx2;
 #endif
     return &gb_loops_baseline;
 }
@@ -26,7 +28,8 @@ const gb_loops *gb_cpu_loops(void) {
 static gb_status start(gb_device *device) {
     static gb_mailbox mailbox;
     device->mailbox = &mailbox;
-    snprintf(device->description, sizeof device->description, "%d threads, %s vectors", omp_get_max_threads(), gb_cpu_loops()->name);
+    snprintf(device->description, sizeof device->description, "%d threads, %s vectors", omp_get_max_threads(),
+             gb_cpu_loops()->name);
     return GB_OK;
 }
 
@@ -47,7 +50,8 @@ static gb_status memory_info(gb_device *device, int64_t *free_bytes, int64_t *to
 /* Linux grants more than it has and kills the process later, so refuse what the machine cannot hold. */
 static gb_status allocate(gb_device *device, int64_t bytes, void **block) {
     bool huge = bytes >= 4 * GB_MIB;
-    if (device->pool.in_use + device->pool.cached + bytes > physical_bytes() || posix_memalign(block, huge ? 2 * GB_MIB : 64, bytes) != 0)
+    if (device->pool.in_use + device->pool.cached + bytes > physical_bytes() ||
+        posix_memalign(block, huge ? 2 * GB_MIB : 64, bytes) != 0)
         return GB_NO_MEMORY;
     if (huge) madvise(*block, bytes, MADV_HUGEPAGE);
     return GB_OK;

@@ -6,16 +6,16 @@
 #include "cpu/cpu.h"
 
 /* Runs `statement` with `element` as the unsigned type of that many bytes. */
-#define BY_SIZE(bytes, statement) \
-    if ((bytes) == 4) { \
-        typedef uint32_t element; \
-        statement; \
-    } else if ((bytes) == 8) { \
-        typedef uint64_t element; \
-        statement; \
-    } else { \
-        typedef uint8_t element; \
-        statement; \
+#define BY_SIZE(bytes, statement)                                                                              \
+    if ((bytes) == 4) {                                                                                        \
+        typedef uint32_t element;                                                                              \
+        statement;                                                                                             \
+    } else if ((bytes) == 8) {                                                                                 \
+        typedef uint64_t element;                                                                              \
+        statement;                                                                                             \
+    } else {                                                                                                   \
+        typedef uint8_t element;                                                                               \
+        statement;                                                                                             \
     }
 
 /* Where an operand's lanes lie: evenly spaced from `first`, or else at worker->offsets. */
@@ -65,14 +65,16 @@ static const void *load(gb_worker *w, const gb_operand *operand, int bytes, int 
     lanes where = locate(w, operand, count);
     const void *first = (const char *)operand->data + where.first * bytes;
     if (!where.even) {
-        BY_SIZE(bytes, for (int i = 0; i < count; i++)((element *)buffer)[i] = ((const element *)operand->data)[w->offsets[i]])
+        BY_SIZE(bytes, for (int i = 0; i < count; i++)((element *)buffer)[i] =
+                           ((const element *)operand->data)[w->offsets[i]])
     } else if (where.step == 1) {
         if (count % GB_GROUP == 0 && !operand->stored) return first;
         memcpy(buffer, first, (size_t)count * bytes);
     } else if (where.step == 0) {
         repeat(buffer, first, bytes, count);
     } else {
-        BY_SIZE(bytes, for (int i = 0; i < count; i++)((element *)buffer)[i] = ((const element *)first)[i * where.step])
+        BY_SIZE(bytes, for (int i = 0; i < count; i++)((element *)buffer)[i] =
+                           ((const element *)first)[i * where.step])
     }
     return buffer;
 }
@@ -81,11 +83,13 @@ static void store(gb_worker *w, const gb_operand *operand, int bytes, int count,
     lanes where = locate(w, operand, count);
     void *first = (char *)operand->data + where.first * bytes;
     if (!where.even) {
-        BY_SIZE(bytes, for (int i = 0; i < count; i++)((element *)operand->data)[w->offsets[i]] = ((const element *)values)[i])
+        BY_SIZE(bytes, for (int i = 0; i < count; i++)((element *)operand->data)[w->offsets[i]] =
+                           ((const element *)values)[i])
     } else if (where.step == 1) {
         memcpy(first, values, (size_t)count * bytes);
     } else {
-        BY_SIZE(bytes, for (int i = 0; i < count; i++)((element *)first)[i * where.step] = ((const element *)values)[i])
+        BY_SIZE(bytes, for (int i = 0; i < count; i++)((element *)first)[i * where.step] =
+                           ((const element *)values)[i])
     }
 }
 
@@ -97,10 +101,12 @@ static void gather(gb_worker *w, const gb_instruction *in, int count, void *buff
     const int64_t *offsets = w->value[in->arg[0]], *indices = w->value[in->arg[1]];
     int64_t size = scalar_argument(w->plan, in, 2), stride = scalar_argument(w->plan, in, 3);
     const void *table = w->plan->operands[in->slot].data;
-    BY_SIZE(gb_dtype_size(in->dtype), for (int i = 0; i < count; i++) {
-        int64_t position = gb_resolve_index(indices[i], size, in->op, w->fault);
-        ((element *)buffer)[i] = position < 0 ? 0 : ((const element *)table)[offsets[i] + position * stride];
-    })
+    BY_SIZE(
+        gb_dtype_size(in->dtype), for (int i = 0; i < count; i++) {
+            int64_t position = gb_resolve_index(indices[i], size, in->op, w->fault);
+            ((element *)buffer)[i] =
+                position < 0 ? 0 : ((const element *)table)[offsets[i] + position * stride];
+        })
 }
 
 static void draw(gb_worker *w, const gb_instruction *in, int count, void *buffer) {
@@ -121,7 +127,9 @@ void gb_run_instruction(gb_worker *w, int index, int count) {
 
     switch (in->opcode) {
     case GB_SCALAR: repeat(buffer, &plan->scalars[in->slot], gb_dtype_size(in->dtype), count); break;
-    case GB_LOAD: w->value[index] = load(w, &plan->operands[in->slot], gb_dtype_size(in->dtype), count, buffer); break;
+    case GB_LOAD:
+        w->value[index] = load(w, &plan->operands[in->slot], gb_dtype_size(in->dtype), count, buffer);
+        break;
     case GB_POSITION: {
         lanes where = locate(w, &plan->operands[in->slot], count);
         if (where.even)
@@ -135,6 +143,7 @@ void gb_run_instruction(gb_worker *w, int index, int count) {
     case GB_FUNCTOR: w->loops->functors[in->op][from](buffer, args, count); break;
     case GB_GATHER: gather(w, in, count, buffer); break;
     default:
-        if (plan->operands[in->slot].data) store(w, &plan->operands[in->slot], gb_dtype_size(in->dtype), count, args[0]);
+        if (plan->operands[in->slot].data)
+            store(w, &plan->operands[in->slot], gb_dtype_size(in->dtype), count, args[0]);
     }
 }

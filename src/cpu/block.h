@@ -11,8 +11,8 @@ typedef struct {
     const gb_loops *loops;
     gb_fault *fault;
     bool columnar;
-    int64_t at[GB_PLAN_AXES];                /* the first lane's position */
-    const void *value[GB_MAX_INSTRUCTIONS];  /* each instruction's lanes: its buffer, or a tensor's own memory */
+    int64_t at[GB_PLAN_AXES];               /* the first lane's position */
+    const void *value[GB_MAX_INSTRUCTIONS]; /* each instruction's lanes: its buffer, or a tensor's own memory */
     _Alignas(64) int64_t offsets[GB_LANES];
     gb_scalar state[GB_MAX_STATE_WORDS][GB_STATE_STRIDE], other[GB_MAX_STATE_WORDS][GB_STATE_STRIDE];
     gb_scalar buffer[GB_MAX_INSTRUCTIONS][GB_LANES + 8];

@@ -1,8 +1,8 @@
 /* knn.c: exact nearest neighbours. A float32 matrix product rules points out; direct differences rank the rest.
  *
  * With q and x centred, scaled and rounded to float32, the true squared distance is at least
- * (1 - slack) (|q|^2 + |x|^2) - 2 q.x - FLOOR. A point is measured only if that does not exceed the k-th best so far.
- * docs/neighbours.md derives the bound. */
+ * (1 - slack) (|q|^2 + |x|^2) - 2 q.x - FLOOR. A point is measured only if that does not exceed the k-th best
+ * so far. docs/neighbours.md derives the bound. */
 #include <math.h>
 #include <omp.h>
 
@@ -12,7 +12,7 @@
 
 enum { QUERY_TILE = 256, POINT_TILE = 1024, BATCH = 4, GLANCE = 32 };
 
-#define FLOOR 0x1p-80 /* covers underflow */
+#define FLOOR 0x1p-80   /* covers underflow */
 #define TOO_FAR 0x1p100 /* a query with a larger squared norm could overflow float32, so it is not filtered */
 
 static double slack(int64_t d) { return (double)(d + 16) * 0x1p-23; }
@@ -25,7 +25,8 @@ GB_VECTORISED static double project(const gb_tensor *t, int64_t row, const doubl
     const void *data = gb_data(t);
     bool single = t->dtype == GB_F32;
     double norm = 0;
-    for (int64_t j = 0; j < d; j++) out[j] = (float)((ELEMENT(single, data, row * d + j) - frame[j]) * frame[d]);
+    for (int64_t j = 0; j < d; j++)
+        out[j] = (float)((ELEMENT(single, data, row * d + j) - frame[j]) * frame[d]);
 #pragma omp simd reduction(+ : norm)
     for (int64_t j = 0; j < d; j++) norm += (double)out[j] * out[j];
     return (1 - slack(d)) * norm;
@@ -34,10 +35,11 @@ GB_VECTORISED static double project(const gb_tensor *t, int64_t row, const doubl
 /* The index is the projected points, then their reduced squared norms. */
 int64_t gb_cpu_knn_index_bytes(int64_t n, int64_t d) { return n * (d + 1) * (int64_t)sizeof(float); }
 
-gb_status gb_cpu_knn_build(gb_device *device, const gb_tensor *points, const gb_tensor *frame, const gb_tensor *index) {
+gb_status gb_cpu_knn_build(gb_device *device, const gb_tensor *points, const gb_tensor *frame,
+                           const gb_tensor *index) {
     int64_t n = points->shape.size[0], d = points->shape.size[1];
     float *projected = gb_data(index), *norms = projected + n * d;
-#pragma omp parallel for num_threads(gb_cpu_threads(n, n * d))
+#pragma omp parallel for num_threads(gb_cpu_threads(n, n *d))
     for (int64_t i = 0; i < n; i++) norms[i] = (float)project(points, i, gb_data(frame), projected + i * d);
     return GB_OK;
 }
@@ -55,7 +57,8 @@ static bool worse(double square, int64_t row, double than_square, int64_t than_r
 static void replace_top(heap h, double square, int64_t row) {
     int64_t at = 0;
     for (int64_t child = 1; child < h.k; at = child, child = 2 * at + 1) {
-        if (child + 1 < h.k && worse(h.squares[child + 1], h.rows[child + 1], h.squares[child], h.rows[child])) child++;
+        if (child + 1 < h.k && worse(h.squares[child + 1], h.rows[child + 1], h.squares[child], h.rows[child]))
+            child++;
         if (!worse(h.squares[child], h.rows[child], square, row)) break;
         h.squares[at] = h.squares[child], h.rows[at] = h.rows[child];
     }
@@ -95,11 +98,13 @@ static void measure(const gb_knn_query *q, int64_t query, const int64_t *points,
         }
     heap best = heap_of(q, query);
     for (int i = 0; i < count; i++)
-        if (worse(best.squares[0], best.rows[0], sums[i], points[i] + 1)) replace_top(best, sums[i], points[i] + 1);
+        if (worse(best.squares[0], best.rows[0], sums[i], points[i] + 1))
+            replace_top(best, sums[i], points[i] + 1);
 }
 
 /* The next point from `from` whose score, norm - 2 q.x, is within the limit; or `count`. */
-GB_VECTORISED static int next_candidate(const float *norms, const float *products, int from, int count, float limit) {
+GB_VECTORISED static int next_candidate(const float *norms, const float *products, int from, int count,
+                                        float limit) {
     for (; from + GLANCE <= count; from += GLANCE) {
         int within = 0;
         for (int i = from; i < from + GLANCE; i++) within |= !(norms[i] + products[i] > limit);
@@ -109,9 +114,10 @@ GB_VECTORISED static int next_candidate(const float *norms, const float *product
     return from;
 }
 
-/* In the first tile there is no k-th best yet, and points in order of a smooth map would each beat the last. So the
- * scores themselves give a first bound: a point's lower bound plus twice the slack is an upper bound. */
-static double first_reach(const gb_knn_query *q, double query_norm, const float *norms, const float *products, int count) {
+/* In the first tile there is no k-th best yet, and points in order of a smooth map would each beat the last. So
+ * the scores themselves give a first bound: a point's lower bound plus twice the slack is an upper bound. */
+static double first_reach(const gb_knn_query *q, double query_norm, const float *norms, const float *products,
+                          int count) {
     int64_t k = q->squares->shape.size[1] + q->exclude_self, rows[POINT_TILE / 4];
     double squares[POINT_TILE / 4], margin = 3 * slack(q->points->shape.size[1]);
     if (k > GB_COUNT(rows)) return INFINITY;
@@ -124,14 +130,16 @@ static double first_reach(const gb_knn_query *q, double query_norm, const float 
     return squares[0] + FLOOR;
 }
 
-static void search_tile(const gb_knn_query *q, int64_t query, double query_norm, int64_t first, int count, const float *products) {
+static void search_tile(const gb_knn_query *q, int64_t query, double query_norm, int64_t first, int count,
+                        const float *products) {
     int64_t n = q->points->shape.size[0], d = q->points->shape.size[1], batch[BATCH];
     const float *norms = (const float *)gb_data(q->index) + n * d + first;
     double scale = ((const double *)gb_data(q->frame))[d];
     bool filtered = query_norm < TOO_FAR && slack(d) < 0.25;
     double bound = filtered && first == 0 ? first_reach(q, query_norm, norms, products, count) : INFINITY;
     for (int i = 0; i < count;) {
-        double reach = fmin(bound, (heap_of(q, query).squares[0] + 0x1p-1000) * scale * scale) * (1 + 0x1p-20) + FLOOR;
+        double reach =
+            fmin(bound, (heap_of(q, query).squares[0] + 0x1p-1000) * scale * scale) * (1 + 0x1p-20) + FLOOR;
         float limit = filtered ? (float)(reach - query_norm) : INFINITY;
         int found = 0;
         for (; found < BATCH && (i = next_candidate(norms, products, i, count, limit)) < count; i++)
@@ -152,7 +160,8 @@ static void search_queries(const gb_knn_query *q, int64_t first_query, int queri
         int count = (int)gb_min(POINT_TILE, n - first);
         gb_blas.sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, queries, count, (int)d, -2, projected, (int)d,
                       (const float *)gb_data(q->index) + first * d, (int)d, 0, products, count);
-        for (int64_t i = 0; i < queries; i++) search_tile(q, first_query + i, norms[i], first, count, products + i * count);
+        for (int64_t i = 0; i < queries; i++)
+            search_tile(q, first_query + i, norms[i], first, count, products + i * count);
     }
     for (int i = 0; i < queries; i++) sort_heap(heap_of(q, first_query + i));
 }
@@ -161,7 +170,8 @@ gb_status gb_cpu_knn_search(gb_device *device, const gb_knn_query *q) {
     GB_TRY(gb_open_blas());
     int64_t m = q->queries->shape.size[0], d = q->queries->shape.size[1];
     int threads = gb_cpu_threads(m, m * gb_numel(&q->points->shape));
-    int64_t tile = gb_clamp(gb_min(gb_ceil_div(m, threads), 4 * GB_MIB / d), 1, QUERY_TILE), floats = tile * (d + POINT_TILE);
+    int64_t tile = gb_clamp(gb_min(gb_ceil_div(m, threads), 4 * GB_MIB / d), 1, QUERY_TILE),
+            floats = tile * (d + POINT_TILE);
     int64_t bytes = threads * floats * (int64_t)sizeof(float);
     float *scratch;
     GB_TRY(gb_allocate(device, bytes, (void **)&scratch));

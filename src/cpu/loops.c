@@ -6,35 +6,38 @@
 #include "shared/moments.h"
 #include "shared/random.h"
 
-/* NOLINTBEGIN(bugprone-macro-parentheses, bugprone-branch-clone, bugprone-integer-division, misc-redundant-expression):
- * one expression serves every type */
+/* NOLINTBEGIN(bugprone-macro-parentheses, bugprone-branch-clone, bugprone-integer-division,
+ * misc-redundant-expression): one expression serves every type */
 
-#define EACH_GROUPED(i, count) \
-    for (int group = 0; group < (count); group += GB_GROUP) \
-        _Pragma("omp simd") for (int i = group; i < group + GB_GROUP; i++)
+#define EACH_GROUPED(i, count)                                                                                 \
+    for (int group = 0; group < (count); group += GB_GROUP)                                                    \
+    _Pragma("omp simd") for (int i = group; i < group + GB_GROUP; i++)
 
 #define BIND(a, b, c, d, ...) T a = in0[i], b = in1[i], c = in2[i], d = in3[i]
 #define BIND_ALL(...) BIND(__VA_ARGS__, unused1, unused2, unused3, )
 
-#define MAP_LOOP(name, type, float_type, out_type, arguments, expression) \
-    static void name(void *result, const void *const *args, int count) { \
-        typedef type T; \
-        typedef float_type F; \
-        const T *in0 = args[0], *in1 = args[1], *in2 = args[2], *in3 = args[3]; \
-        out_type *out = result; \
-        EACH_GROUPED(i, count) { \
-            BIND_ALL arguments; \
-            out[i] = (out_type)(expression); \
-        } \
+#define MAP_LOOP(name, type, float_type, out_type, arguments, expression)                                      \
+    static void name(void *result, const void *const *args, int count) {                                       \
+        typedef type T;                                                                                        \
+        typedef float_type F;                                                                                  \
+        const T *in0 = args[0], *in1 = args[1], *in2 = args[2], *in3 = args[3];                                \
+        out_type *out = result;                                                                                \
+        EACH_GROUPED(i, count) {                                                                               \
+            BIND_ALL arguments;                                                                                \
+            out[i] = (out_type)(expression);                                                                   \
+        }                                                                                                      \
     }
 
-#define FLOAT_LOOPS(name, out, ...) \
+#define FLOAT_LOOPS(name, out, ...)                                                                            \
     MAP_LOOP(name##_f32, float, float, out, __VA_ARGS__) MAP_LOOP(name##_f64, double, double, out, __VA_ARGS__)
-#define ALL_LOOPS(name, out, ...) \
-    FLOAT_LOOPS(name, out, __VA_ARGS__) \
-    MAP_LOOP(name##_i32, int32_t, double, out, __VA_ARGS__) MAP_LOOP(name##_i64, int64_t, double, out, __VA_ARGS__)
-#define FLOAT_ENTRY(name) {[GB_F32] = name##_f32, [GB_F64] = name##_f64}
-#define ALL_ENTRY(name) {[GB_I32] = name##_i32, [GB_I64] = name##_i64, [GB_F32] = name##_f32, [GB_F64] = name##_f64}
+#define ALL_LOOPS(name, out, ...)                                                                              \
+    FLOAT_LOOPS(name, out, __VA_ARGS__)                                                                        \
+    MAP_LOOP(name##_i32, int32_t, double, out, __VA_ARGS__)                                                    \
+    MAP_LOOP(name##_i64, int64_t, double, out, __VA_ARGS__)
+#define FLOAT_ENTRY(name)                                                                                      \
+    { [GB_F32] = name##_f32, [GB_F64] = name##_f64 }
+#define ALL_ENTRY(name)                                                                                        \
+    { [GB_I32] = name##_i32, [GB_I64] = name##_i64, [GB_F32] = name##_f32, [GB_F64] = name##_f64 }
 
 /* Which types each rule computes in, and what it writes. */
 #define TYPES_FLOAT(what, ...) FLOAT_##what(__VA_ARGS__)
@@ -48,20 +51,23 @@
 #define OUT_FIRST T
 #define OUT_TEST uint8_t
 
-#define FUNCTOR(name, arguments, defaults, rule, flags, expression, meaning) \
+#define FUNCTOR(name, arguments, defaults, rule, flags, expression, meaning)                                   \
     TYPES_##rule(LOOPS, map_##name, OUT_##rule, arguments, expression)
 #include "core/functors.def"
 #undef FUNCTOR
 
-#define CAST_LOOPS(from, type, value, to_u8, to_i32, to_i64) \
-    MAP_LOOP(cast_##from##_bool, type, double, uint8_t, (x), x != 0) \
-    MAP_LOOP(cast_##from##_u8, type, double, uint8_t, (x), to_u8(value)) \
-    MAP_LOOP(cast_##from##_i32, type, double, int32_t, (x), to_i32(value)) \
-    MAP_LOOP(cast_##from##_i64, type, double, int64_t, (x), to_i64(value)) \
-    MAP_LOOP(cast_##from##_f32, type, double, float, (x), value) \
+#define CAST_LOOPS(from, type, value, to_u8, to_i32, to_i64)                                                   \
+    MAP_LOOP(cast_##from##_bool, type, double, uint8_t, (x), x != 0)                                           \
+    MAP_LOOP(cast_##from##_u8, type, double, uint8_t, (x), to_u8(value))                                       \
+    MAP_LOOP(cast_##from##_i32, type, double, int32_t, (x), to_i32(value))                                     \
+    MAP_LOOP(cast_##from##_i64, type, double, int64_t, (x), to_i64(value))                                     \
+    MAP_LOOP(cast_##from##_f32, type, double, float, (x), value)                                               \
     MAP_LOOP(cast_##from##_f64, type, double, double, (x), value)
-#define CAST_ENTRY(from) \
-    {cast_##from##_bool, cast_##from##_u8, cast_##from##_i32, cast_##from##_i64, cast_##from##_f32, cast_##from##_f64}
+#define CAST_ENTRY(from)                                                                                       \
+    {                                                                                                          \
+        cast_##from##_bool, cast_##from##_u8, cast_##from##_i32, cast_##from##_i64, cast_##from##_f32,         \
+            cast_##from##_f64                                                                                  \
+    }
 
 CAST_LOOPS(bool, uint8_t, x != 0, , , )
 CAST_LOOPS(u8, uint8_t, x, , , )
@@ -74,51 +80,57 @@ CAST_LOOPS(f64, double, x, GB_FLOAT_TO_U8, GB_FLOAT_TO_I32, GB_FLOAT_TO_I64)
 #define EACH_WORD(words) _Pragma("GCC unroll 8") for (int w = 0; w < (words); w++)
 #define WORD(state) ((T *)(state))[w * GB_STATE_STRIDE + i]
 
-#define REDUCE_LOOPS(name, type, words, initial, step, merge, finish) \
-    static void name##_start(void *state, int lanes) { \
-        typedef type T; \
-        EACH_WORD(words) EACH_LANE(i, lanes) WORD(state) = w == 0 ? initial : 0; \
-    } \
-    static void name##_step(void *state, const void *xs, const void *ys, int count, int lanes) { \
-        typedef type T; \
-        for (int first = 0; first < count; first += lanes) { \
-            int width = count - first < lanes ? count - first : lanes; \
-            EACH_LANE(i, width) { \
-                T s[words], x = ((const T *)xs)[first + i], y = ((const T *)ys)[first + i]; \
-                EACH_WORD(words) s[w] = WORD(state); \
-                step; \
-                EACH_WORD(words) WORD(state) = s[w]; \
-            } \
-        } \
-    } \
-    static void name##_merge(void *state, const void *other, int lanes) { \
-        typedef type T; \
-        EACH_LANE(i, lanes) { \
-            T s[words], t[words]; \
-            EACH_WORD(words) s[w] = WORD(state), t[w] = WORD(other); \
-            merge; \
-            EACH_WORD(words) WORD(state) = s[w]; \
-        } \
-    } \
-    static void name##_finish(void *out, const void *state, int lanes, double n, double ddof) { \
-        typedef type T; \
-        EACH_LANE(i, lanes) { \
-            T s[words]; \
-            EACH_WORD(words) s[w] = WORD(state); \
-            ((T *)out)[i] = finish; \
-        } \
+#define REDUCE_LOOPS(name, type, words, initial, step, merge, finish)                                          \
+    static void name##_start(void *state, int lanes) {                                                         \
+        typedef type T;                                                                                        \
+        EACH_WORD(words) EACH_LANE(i, lanes) WORD(state) = w == 0 ? initial : 0;                               \
+    }                                                                                                          \
+    static void name##_step(void *state, const void *xs, const void *ys, int count, int lanes) {               \
+        typedef type T;                                                                                        \
+        for (int first = 0; first < count; first += lanes) {                                                   \
+            int width = count - first < lanes ? count - first : lanes;                                         \
+            EACH_LANE(i, width) {                                                                              \
+                T s[words], x = ((const T *)xs)[first + i], y = ((const T *)ys)[first + i];                    \
+                EACH_WORD(words) s[w] = WORD(state);                                                           \
+                step;                                                                                          \
+                EACH_WORD(words) WORD(state) = s[w];                                                           \
+            }                                                                                                  \
+        }                                                                                                      \
+    }                                                                                                          \
+    static void name##_merge(void *state, const void *other, int lanes) {                                      \
+        typedef type T;                                                                                        \
+        EACH_LANE(i, lanes) {                                                                                  \
+            T s[words], t[words];                                                                              \
+            EACH_WORD(words) s[w] = WORD(state), t[w] = WORD(other);                                           \
+            merge;                                                                                             \
+            EACH_WORD(words) WORD(state) = s[w];                                                               \
+        }                                                                                                      \
+    }                                                                                                          \
+    static void name##_finish(void *out, const void *state, int lanes, double n, double ddof) {                \
+        typedef type T;                                                                                        \
+        EACH_LANE(i, lanes) {                                                                                  \
+            T s[words];                                                                                        \
+            EACH_WORD(words) s[w] = WORD(state);                                                               \
+            ((T *)out)[i] = finish;                                                                            \
+        }                                                                                                      \
     }
 
-#define REDUCE_SET(name) {name##_start, name##_step, name##_merge, name##_finish}
+#define REDUCE_SET(name)                                                                                       \
+    { name##_start, name##_step, name##_merge, name##_finish }
 #define REAL_LOOPS(name, ...) REDUCE_LOOPS(name##_f64, double, __VA_ARGS__)
 #define BOTH_LOOPS(name, ...) REAL_LOOPS(name, __VA_ARGS__) REDUCE_LOOPS(name##_i64, int64_t, __VA_ARGS__)
-#define REAL_ENTRY(name) {[1] = REDUCE_SET(name##_f64)}
-#define BOTH_ENTRY(name) {REDUCE_SET(name##_i64), REDUCE_SET(name##_f64)}
+#define REAL_ENTRY(name)                                                                                       \
+    { [GB_F64] = REDUCE_SET(name##_f64) }
+#define BOTH_ENTRY(name)                                                                                       \
+    { [GB_I64] = REDUCE_SET(name##_i64), [GB_F64] = REDUCE_SET(name##_f64) }
+#define PICK_LOOPS(name, ...) BOTH_LOOPS(name, __VA_ARGS__) REDUCE_LOOPS(name##_f32, float, __VA_ARGS__)
+#define PICK_ENTRY(name)                                                                                       \
+    { [GB_I64] = REDUCE_SET(name##_i64), [GB_F32] = REDUCE_SET(name##_f32), [GB_F64] = REDUCE_SET(name##_f64) }
 
 #define STATES_FLOAT(what, ...) REAL_##what(__VA_ARGS__)
 #define STATES_SPREAD STATES_FLOAT
 #define STATES_WIDE(what, ...) BOTH_##what(__VA_ARGS__)
-#define STATES_SAME STATES_WIDE
+#define STATES_SAME(what, ...) PICK_##what(__VA_ARGS__)
 #define STATES_INDEX STATES_WIDE
 #define STATES_BOOL STATES_WIDE
 
@@ -126,19 +138,22 @@ CAST_LOOPS(f64, double, x, GB_FLOAT_TO_U8, GB_FLOAT_TO_I32, GB_FLOAT_TO_I64)
 #include "core/reductions.def"
 #undef REDUCTION
 
-/* NOLINTEND(bugprone-macro-parentheses, bugprone-branch-clone, bugprone-integer-division, misc-redundant-expression) */
+/* NOLINTEND(bugprone-macro-parentheses, bugprone-branch-clone, bugprone-integer-division,
+ * misc-redundant-expression) */
 
 /* Gives each position the generator's word that it owns, and the two that its pair of positions shares. */
 typedef struct {
     gb_u32 own[GB_LANES], even[GB_LANES], odd[GB_LANES];
 } words;
 
-static void generate(words *out, const int64_t *positions, bool consecutive, bool pairs, int count, gb_u64 seed, gb_u64 call) {
+static void generate(words *out, const int64_t *positions, bool consecutive, bool pairs, int count, gb_u64 seed,
+                     gb_u64 call) {
     if (!consecutive || positions[0] % 4 != 0) {
         for (int i = 0; i < count; i++) {
             gb_block block = gb_philox(seed, (gb_u64)positions[i] / 4, call);
             int word = (int)(positions[i] & 3);
-            out->own[i] = block.word[word], out->even[i] = block.word[word & 2], out->odd[i] = block.word[word | 1];
+            out->own[i] = block.word[word], out->even[i] = block.word[word & 2],
+            out->odd[i] = block.word[word | 1];
         }
         return;
     }
@@ -151,9 +166,9 @@ static void generate(words *out, const int64_t *positions, bool consecutive, boo
         out->even[i] = out->even[i + 1] = out->own[i], out->odd[i] = out->odd[i + 1] = out->own[i + 1];
 }
 
-static void draw(void *out, gb_distribution distribution, gb_dtype dtype, const int64_t *positions, bool consecutive,
-                 int count, uint64_t seed, uint64_t call) {
-    words high, low;
+static void draw(void *out, gb_distribution distribution, gb_dtype dtype, const int64_t *positions,
+                 bool consecutive, int count, uint64_t seed, uint64_t call) {
+    static _Thread_local words high, low;
     bool normal = distribution == GB_NORMAL;
     count = (count + GB_GROUP - 1) / GB_GROUP * GB_GROUP;
     generate(&high, positions, consecutive, normal, count, seed, call);
@@ -166,7 +181,8 @@ static void draw(void *out, gb_distribution distribution, gb_dtype dtype, const 
         EACH_GROUPED(i, count) singles[i] = gb_uniform_f32(high.own[i]);
     } else if (normal) {
         EACH_GROUPED(i, count)
-        doubles[i] = gb_normal_f64(gb_join(high.even[i], low.even[i]), gb_join(high.odd[i], low.odd[i]), positions[i] & 1);
+        doubles[i] = gb_normal_f64(gb_join(high.even[i], low.even[i]), gb_join(high.odd[i], low.odd[i]),
+                                   positions[i] & 1);
     } else if (dtype == GB_F64) {
         EACH_GROUPED(i, count) doubles[i] = gb_uniform_f64(gb_join(high.own[i], low.own[i]));
     } else {

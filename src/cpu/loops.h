@@ -27,10 +27,10 @@ typedef struct {
     const char *name;
     gb_map_loop *functors[GB_FUNCTORS][GB_DTYPES];
     gb_map_loop *casts[GB_DTYPES][GB_DTYPES]; /* from, to */
-    gb_reduce_loops reductions[GB_REDUCTIONS][2]; /* int64, float64 */
+    gb_reduce_loops reductions[GB_REDUCTIONS][GB_DTYPES];
     /* Draws for `count` positions, which run on from the first if `consecutive`. */
-    void (*draw)(void *out, gb_distribution distribution, gb_dtype dtype, const int64_t *positions, bool consecutive,
-                 int count, uint64_t seed, uint64_t call);
+    void (*draw)(void *out, gb_distribution distribution, gb_dtype dtype, const int64_t *positions,
+                 bool consecutive, int count, uint64_t seed, uint64_t call);
 } gb_loops;
 
 extern const gb_loops gb_loops_baseline, gb_loops_avx2, gb_loops_avx512;

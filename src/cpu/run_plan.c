@@ -1,7 +1,7 @@
 /* run_plan.c: divides a plan among threads, and walks each one's rows block by block.
  *
- * A unit is one row, or in a columnar plan a block of rows. When units are few, each is cut into parts whose states
- * are merged in order. The cuts depend on the shape alone, so the number of threads changes no bit. */
+ * A unit is one row, or in a columnar plan a block of rows. When units are few, each is cut into parts whose
+ * states are merged in order. The cuts depend on the shape alone, so the number of threads changes no bit. */
 #include <string.h>
 #include <sys/mman.h>
 
@@ -10,15 +10,15 @@
 #include "cpu/cpu.h"
 
 enum {
-    ROW_LANES = 32,  /* partial results along one row */
-    SHORT_ROW = 32,  /* shorter rows than this run side by side */
-    LONG_RUN = 64,   /* blocks stop at the end of a last axis this long, so that their lanes are evenly spaced */
+    ROW_LANES = 32, /* partial results along one row */
+    SHORT_ROW = 32, /* shorter rows than this run side by side */
+    LONG_RUN = 64,  /* blocks stop at the end of a last axis this long, so that their lanes are evenly spaced */
     PART_WORK = 1 << 15,
     ENOUGH_TASKS = 256,
 };
 
 typedef struct {
-    int instruction, word;
+    int instruction, word, lane_bytes;
     const gb_reduce_loops *loops;
 } reduction;
 
@@ -28,8 +28,8 @@ typedef struct {
     bool columnar;
     int reduction_count, words;
     reduction reductions[GB_MAX_STATE_WORDS];
-    int width;      /* rows in a unit */
-    int row_lanes;  /* lanes that one row's state is spread over */
+    int width;     /* rows in a unit */
+    int row_lanes; /* lanes that one row's state is spread over */
     int64_t units, parts, part_length;
     gb_scalar *partials; /* [unit][part][word][width] */
 } job;
@@ -64,7 +64,8 @@ static void run_stage(const job *j, gb_worker *w, int stage, int rows) {
     move_to(w, plan->outer_axes, plan->axes, 0);
     for (int i = 0, next = 0; i < plan->instruction_count; i++) {
         const gb_instruction *in = &plan->instructions[i];
-        const reduction *r = in->opcode == GB_REDUCE ? &j->reductions[next++] : NULL;
+        const reduction *r =
+            next < j->reduction_count && j->reductions[next].instruction == i ? &j->reductions[next++] : NULL;
         if (in->varies || in->stage != stage || in->opcode == GB_SCALAR) continue;
         if (r) {
             double ddof = plan->scalars[plan->instructions[in->arg[3]].slot].f64;
@@ -77,15 +78,19 @@ static void run_stage(const job *j, gb_worker *w, int stage, int rows) {
     }
 }
 
-static bool in_phase(const job *j, const reduction *r, int phase) { return j->plan->instructions[r->instruction].stage == phase + 1; }
+static bool in_phase(const job *j, const reduction *r, int phase) {
+    return j->plan->instructions[r->instruction].stage == phase + 1;
+}
 
 static void run_block(const job *j, gb_worker *w, int phase, int count, int state_lanes) {
     const gb_plan *plan = j->plan;
     for (int i = 0; i < plan->instruction_count; i++)
-        if (plan->instructions[i].varies && plan->instructions[i].phases >> phase & 1) gb_run_instruction(w, i, count);
+        if (plan->instructions[i].varies && plan->instructions[i].phases >> phase & 1)
+            gb_run_instruction(w, i, count);
     for (const reduction *r = j->reductions; r < j->reductions + j->reduction_count; r++) {
         const uint8_t *arg = plan->instructions[r->instruction].arg;
-        if (in_phase(j, r, phase)) r->loops->step(w->state[r->word], w->value[arg[0]], w->value[arg[1]], count, state_lanes);
+        if (in_phase(j, r, phase))
+            r->loops->step(w->state[r->word], w->value[arg[0]], w->value[arg[1]], count, state_lanes);
     }
 }
 
@@ -105,7 +110,8 @@ static void run_phase(const job *j, gb_worker *w, int phase, int rows, int64_t f
     }
     for (const reduction *r = j->reductions; r < end && !j->columnar; r++)
         for (int half = state_lanes / 2; half > 0 && in_phase(j, r, phase); half /= 2)
-            r->loops->merge(w->state[r->word], w->state[r->word] + half, half);
+            r->loops->merge(w->state[r->word], (char *)w->state[r->word] + (ptrdiff_t)half * r->lane_bytes,
+                            half);
 }
 
 /* Runs stage 0, and returns how many rows the unit has. */
@@ -124,7 +130,8 @@ static void run_task(const job *j, gb_worker *w, int64_t task) {
     int64_t unit = j->parts == 1 ? task : task % j->units, part = j->parts == 1 ? 0 : task / j->units;
     int rows = enter_unit(j, w, unit);
     for (int phase = 0; phase < j->plan->phases; phase++) {
-        run_phase(j, w, phase, rows, part * j->part_length, gb_min((part + 1) * j->part_length, j->plan->row_length));
+        run_phase(j, w, phase, rows, part * j->part_length,
+                  gb_min((part + 1) * j->part_length, j->plan->row_length));
         if (j->parts == 1) run_stage(j, w, phase + 1, rows);
     }
     for (int word = 0; word < j->words && j->parts > 1; word++)
@@ -135,7 +142,8 @@ static void merge_parts(const job *j, gb_worker *w, int64_t unit) {
     int rows = enter_unit(j, w, unit);
     for (int64_t part = 0; part < j->parts; part++) {
         for (int word = 0; word < j->words; word++)
-            memcpy(part ? w->other[word] : w->state[word], partial(j, unit, part, word), rows * sizeof(gb_scalar));
+            memcpy(part ? w->other[word] : w->state[word], partial(j, unit, part, word),
+                   rows * sizeof(gb_scalar));
         for (const reduction *r = j->reductions; r < j->reductions + j->reduction_count && part; r++)
             r->loops->merge(w->state[r->word], w->other[r->word], rows);
     }
@@ -150,7 +158,8 @@ static void divide(job *j) {
     j->row_lanes = (int)gb_power_of_two(gb_min(plan->row_length, ROW_LANES));
     j->units = gb_ceil_div(plan->rows, j->width);
     j->parts = 1, j->part_length = plan->row_length;
-    if (plan->phases > 1 || j->units >= ENOUGH_TASKS || plan->row_length * j->width < (int64_t)2 * PART_WORK) return;
+    if (plan->phases > 1 || j->units >= ENOUGH_TASKS || plan->row_length * j->width < (int64_t)2 * PART_WORK)
+        return;
     int64_t parts = gb_min(plan->row_length * j->width / PART_WORK, (int64_t)8 * ENOUGH_TASKS / j->units);
     j->part_length = gb_round_up(gb_ceil_div(plan->row_length, parts), j->columnar ? 1 : GB_LANES);
     j->parts = gb_ceil_div(plan->row_length, j->part_length);
@@ -198,7 +207,8 @@ gb_status gb_cpu_run_plan(gb_device *device, gb_plan *plan) {
     for (int i = 0; i < plan->instruction_count; i++) {
         const gb_instruction *in = &plan->instructions[i];
         if (in->opcode != GB_REDUCE) continue;
-        j.reductions[j.reduction_count++] = (reduction){i, j.words, &gb_cpu_loops()->reductions[in->op][in->dtype == GB_F64]};
+        j.reductions[j.reduction_count++] =
+            (reduction){i, j.words, gb_dtype_size(in->dtype), &gb_cpu_loops()->reductions[in->op][in->dtype]};
         j.words += gb_reductions[in->op].words;
     }
     divide(&j);

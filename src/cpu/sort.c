@@ -58,7 +58,8 @@ gb_status gb_cpu_argsort(gb_device *device, const gb_tensor *x, const gb_tensor 
     return GB_OK;
 }
 
-gb_status gb_cpu_searchsorted(gb_device *device, const gb_tensor *sorted, const gb_tensor *values, const gb_tensor *positions, bool right) {
+gb_status gb_cpu_searchsorted(gb_device *device, const gb_tensor *sorted, const gb_tensor *values,
+                              const gb_tensor *positions, bool right) {
     int64_t count = gb_numel(&values->shape), n = gb_numel(&sorted->shape), *out = gb_data(positions);
     const void *haystack = gb_data(sorted), *needles = gb_data(values);
 #pragma omp parallel for num_threads(gb_cpu_threads(count, 16 * count))

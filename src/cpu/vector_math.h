@@ -6,8 +6,12 @@
 
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GLIBC_MINOR__ >= 35
 #define GB_SIMD __attribute__((simd("notinbranch"), const))
-#define GB_UNARY(name) GB_SIMD double(name)(double); GB_SIMD float name##f(float);
-#define GB_BINARY(name) GB_SIMD double(name)(double, double); GB_SIMD float name##f(float, float);
+#define GB_UNARY(name)                                                                                         \
+    GB_SIMD double(name)(double);                                                                              \
+    GB_SIMD float name##f(float);
+#define GB_BINARY(name)                                                                                        \
+    GB_SIMD double(name)(double, double);                                                                      \
+    GB_SIMD float name##f(float, float);
 /* clang-format off */
 GB_UNARY(exp) GB_UNARY(exp2) GB_UNARY(expm1) GB_UNARY(log) GB_UNARY(log2) GB_UNARY(log10) GB_UNARY(log1p)
 GB_UNARY(sin) GB_UNARY(cos) GB_UNARY(tan) GB_UNARY(asin) GB_UNARY(acos) GB_UNARY(atan)

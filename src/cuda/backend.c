@@ -9,7 +9,8 @@ enum { OLDEST_CHIP = 80 };
 static gb_device *current;
 
 gb_gpu *gb_use_gpu(gb_device *device) {
-    if (current != device) cudaSetDevice(device->ordinal), current = device; /* a failure shows in the next call */
+    if (current != device)
+        cudaSetDevice(device->ordinal), current = device; /* a failure shows in the next call */
     return device->state;
 }
 
@@ -17,8 +18,10 @@ gb_status gb_cuda_status(cudaError_t error) {
     if (error == cudaSuccess) return GB_OK;
     cudaGetLastError();
     if (error == cudaErrorMemoryAllocation) return GB_FAIL_MEMORY("out of memory on the GPU");
-    bool lost = error >= cudaErrorIllegalAddress && error <= cudaErrorLaunchFailure && error != cudaErrorLaunchOutOfResources;
-    return GB_FAIL("CUDA failed: %s%s", cudaGetErrorString(error), lost ? "; the device and its tensors are lost to this process" : "");
+    bool lost = error >= cudaErrorIllegalAddress && error <= cudaErrorLaunchFailure &&
+                error != cudaErrorLaunchOutOfResources;
+    return GB_FAIL("CUDA failed: %s%s", cudaGetErrorString(error),
+                   lost ? "; the device and its tensors are lost to this process" : "");
 }
 
 static gb_status create_resources(gb_device *device, gb_gpu *gpu) {
@@ -29,7 +32,8 @@ static gb_status create_resources(gb_device *device, gb_gpu *gpu) {
     gpu->shared_bytes = (int)properties.sharedMemPerBlockOptin;
     snprintf(device->description, sizeof device->description, "%s, sm_%d", properties.name, gpu->chip);
     if (gpu->chip < OLDEST_CHIP)
-        return GB_FAIL("it needs compute capability 8.0 or later, got %s; choose --device cpu", device->description);
+        return GB_FAIL("it needs compute capability 8.0 or later, got %s; choose --device cpu",
+                       device->description);
 
     current = NULL;
     GB_CUDA(cudaSetDevice(device->ordinal));
@@ -63,7 +67,9 @@ static void stop(gb_device *device) {
     device->state = NULL, current = NULL;
 }
 
-static gb_status wait(gb_device *device) { return gb_cuda_status(cudaStreamSynchronize(gb_use_gpu(device)->stream)); }
+static gb_status wait(gb_device *device) {
+    return gb_cuda_status(cudaStreamSynchronize(gb_use_gpu(device)->stream));
+}
 
 static gb_status memory_info(gb_device *device, int64_t *free_bytes, int64_t *total_bytes) {
     size_t available, total;
@@ -123,7 +129,8 @@ gb_status gb_cuda_open(const gb_backend **backend, int *count) {
     *backend = &cuda_backend;
     cudaError_t error = cudaGetDeviceCount(count);
     if (error == cudaErrorInsufficientDriver)
-        return GB_FAIL("the NVIDIA driver is too old for CUDA %d; update it, or build with an older toolkit", CUDART_VERSION / 1000);
+        return GB_FAIL("the NVIDIA driver is too old for CUDA %d; update it, or build with an older toolkit",
+                       CUDART_VERSION / 1000);
     if (error != cudaErrorNoDevice) return gb_cuda_status(error);
     *count = 0;
     gb_set_message("the NVIDIA driver finds no GPU");

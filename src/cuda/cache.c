@@ -1,4 +1,5 @@
-/* cache.c: compiled kernels on disk. An entry is its whole key, the image's size and checksum, and the image. */
+/* cache.c: compiled kernels on disk. An entry is its whole key, the image's size and checksum, and the image.
+ */
 #include <inttypes.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -28,7 +29,8 @@ static bool folder_path(char *path) {
 }
 
 static void make_folders(char *path) {
-    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') *slash = '\0', mkdir(path, S_IRWXU);
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/')
+        *slash = '\0', mkdir(path, S_IRWXU);
     mkdir(path, S_IRWXU);
 }
 
@@ -53,7 +55,9 @@ static gb_bytes read_entry(FILE *file, const char *key) {
     } while (*key++);
     if (fread(&header, sizeof header, 1, file) != 1 || header.size > LARGEST_IMAGE) return (gb_bytes){0};
     gb_bytes image = {malloc(header.size + 1), header.size};
-    if (image.data && fread(image.data, 1, image.size, file) == image.size && checksum(image) == header.checksum) return image;
+    if (image.data && fread(image.data, 1, image.size, file) == image.size &&
+        checksum(image) == header.checksum)
+        return image;
     free(image.data);
     return (gb_bytes){0};
 }
@@ -76,7 +80,8 @@ void gb_cache_write(const char *key, gb_bytes image) {
     if (descriptor < 0) return;
     entry_header header = {image.size, checksum(image)};
     ssize_t key_bytes = (ssize_t)strlen(key) + 1;
-    bool written = write(descriptor, key, key_bytes) == key_bytes && write(descriptor, &header, sizeof header) == sizeof header &&
+    bool written = write(descriptor, key, key_bytes) == key_bytes &&
+                   write(descriptor, &header, sizeof header) == sizeof header &&
                    write(descriptor, image.data, image.size) == (ssize_t)image.size;
     if (close(descriptor) != 0 || !written || rename(partial, path) != 0) unlink(partial);
 }

@@ -1,4 +1,5 @@
-/* codegen.c: writes the parts that kernels/templates/access.cuh describes. Instruction i's value is called vI. */
+/* codegen.c: writes the parts that kernels/templates/access.cuh describes. Instruction i's value is called vI.
+ */
 #include "cuda/codegen.h"
 
 #include <stdio.h>
@@ -13,7 +14,9 @@ typedef struct {
 } writer;
 
 #define EMIT(...) fprintf(w->out, __VA_ARGS__)
-#define EACH_INSTRUCTION(in) for (const gb_instruction *(in) = w->plan->instructions; (in) < w->plan->instructions + w->plan->instruction_count; (in)++)
+#define EACH_INSTRUCTION(in)                                                                                   \
+    for (const gb_instruction *(in) = w->plan->instructions;                                                   \
+         (in) < w->plan->instructions + w->plan->instruction_count; (in)++)
 #define ID(in) ((int)((in)-w->plan->instructions))
 
 static const char *const types[GB_DTYPES] = {"gb_u8", "gb_u8", "int", "gb_i64", "float", "double"};
@@ -23,12 +26,21 @@ typedef struct {
     char text[512];
 } text;
 
-static bool is_loaded(const gb_instruction *in) { return in->opcode == GB_SCALAR || in->opcode == GB_LOAD || in->opcode == GB_POSITION || in->opcode == GB_RANDOM; }
-static const gb_instruction *argument(const writer *w, const gb_instruction *in, int i) { return &w->plan->instructions[in->arg[i]]; }
+static bool is_loaded(const gb_instruction *in) {
+    return in->opcode == GB_SCALAR || in->opcode == GB_LOAD || in->opcode == GB_POSITION ||
+           in->opcode == GB_RANDOM;
+}
+static const gb_instruction *argument(const writer *w, const gb_instruction *in, int i) {
+    return &w->plan->instructions[in->arg[i]];
+}
 
 static text name_of(const writer *w, const gb_instruction *in) {
     text name;
-    snprintf(name.text, sizeof name.text, !in->varies ? "row.v%d" : is_loaded(in) ? "chunk.v%d[lane]" : "v%d", ID(in));
+    snprintf(name.text, sizeof name.text,
+             !in->varies     ? "row.v%d"
+             : is_loaded(in) ? "chunk.v%d[lane]"
+                             : "v%d",
+             ID(in));
     return name;
 }
 
@@ -41,31 +53,36 @@ static text offset_of(const writer *w, int k) {
     for (int axis = 0; axis < w->plan->axes; axis++) {
         if (!(w->variant->operands[k].moves >> axis & 1)) continue;
         bool unit = axis == gb_lane_axis(w->variant) && w->variant->operands[k].vector;
-        used += snprintf(t.text + used, sizeof t.text - used, unit ? " + at.i[%d]" : " + at.i[%d] * args.operand[%d].stride[%d]", axis, k, axis);
+        used += snprintf(t.text + used, sizeof t.text - used,
+                         unit ? " + at.i[%d]" : " + at.i[%d] * args.operand[%d].stride[%d]", axis, k, axis);
     }
     return t;
 }
 
 static text base_of(const writer *w, const gb_instruction *in) {
-    static const char *const steps[] = {[GB_EACH_STEP] = "at.step", [GB_EACH_KEPT_STEP] = "at.step / args.launch.clock.every"};
+    static const char *const steps[] = {
+        [GB_EACH_STEP] = "at.step", [GB_EACH_KEPT_STEP] = "at.step / args.launch.clock.every"};
     text t;
     int k = in->slot, pace = w->variant->operands[k].pace;
     int used = snprintf(t.text, sizeof t.text, "(%s *)args.operand[%d].data", types[in->dtype], k);
-    if (pace != GB_FIXED) snprintf(t.text + used, sizeof t.text - used, " + %s * args.operand[%d].advance", steps[pace], k);
+    if (pace != GB_FIXED)
+        snprintf(t.text + used, sizeof t.text - used, " + %s * args.operand[%d].advance", steps[pace], k);
     return t;
 }
 
 static text lane_stride(const writer *w, int k) {
     text t = {"0"};
     int axis = gb_lane_axis(w->variant);
-    if (w->variant->operands[k].moves >> axis & 1) snprintf(t.text, sizeof t.text, "args.operand[%d].stride[%d]", k, axis);
+    if (w->variant->operands[k].moves >> axis & 1)
+        snprintf(t.text, sizeof t.text, "args.operand[%d].stride[%d]", k, axis);
     return t;
 }
 
 /* `position` is an expression; an aligned one leaves the compiler to share a block between the lanes. */
 static void emit_draw(const writer *w, const gb_instruction *in, const char *position, bool aligned) {
-    EMIT("draw<%s, %d>(args.scalar[%d].i64, args.scalar[%d].i64%s, ", types[in->dtype], in->op == GB_NORMAL, argument(w, in, 0)->slot,
-         argument(w, in, 1)->slot, w->variant->stepped ? " + at.step * args.launch.clock.draws" : "");
+    EMIT("draw<%s, %d>(args.scalar[%d].i64, args.scalar[%d].i64%s, ", types[in->dtype], in->op == GB_NORMAL,
+         argument(w, in, 0)->slot, argument(w, in, 1)->slot,
+         w->variant->stepped ? " + at.step * args.launch.clock.draws" : "");
     if (aligned)
         EMIT("(gb_u64)(%s) / 4, lane);\n", position);
     else
@@ -74,7 +91,8 @@ static void emit_draw(const writer *w, const gb_instruction *in, const char *pos
 
 static void emit_load(const writer *w, const gb_instruction *in) {
     int k = in->slot;
-    bool changes = in->opcode == GB_RANDOM || (in->opcode == GB_LOAD && w->variant->operands[k].pace != GB_FIXED);
+    bool changes =
+        in->opcode == GB_RANDOM || (in->opcode == GB_LOAD && w->variant->operands[k].pace != GB_FIXED);
     EMIT("    %s", changes ? "" : "if (ALL) ");
     if (in->opcode == GB_SCALAR) {
         EMIT("row.v%d = args.scalar[%d].%s;\n", ID(in), k, members[in->dtype]);
@@ -85,11 +103,16 @@ static void emit_load(const writer *w, const gb_instruction *in) {
     if (in->opcode == GB_LOAD && !in->varies) {
         EMIT("row.v%d = *(%s + %s);\n", ID(in), base_of(w, in).text, offset.text);
     } else if (in->opcode == GB_LOAD) {
-        EMIT("load_%s(chunk.v%d, %s + %s, ", vector ? "vector" : "strided", ID(in), base_of(w, in).text, offset.text);
+        EMIT("load_%s(chunk.v%d, %s + %s, ", vector ? "vector" : "strided", ID(in), base_of(w, in).text,
+             offset.text);
         EMIT(vector ? "left);\n" : "%s, left);\n", lane_stride(w, k).text);
     } else {
         char position[2 * sizeof(text) + 16];
-        snprintf(position, sizeof position, !in->varies ? "%s" : vector ? "%s + lane" : "%s + lane * %s", offset.text, lane_stride(w, k).text);
+        snprintf(position, sizeof position,
+                 !in->varies ? "%s"
+                 : vector    ? "%s + lane"
+                             : "%s + lane * %s",
+                 offset.text, lane_stride(w, k).text);
         EMIT("%s%s = ", in->varies ? "GB_EACH(lane, 4) " : "", name_of(w, in).text);
         if (in->opcode == GB_POSITION)
             EMIT("%s;\n", position);
@@ -99,11 +122,15 @@ static void emit_load(const writer *w, const gb_instruction *in) {
 }
 
 static void emit_cast(const writer *w, const gb_instruction *in) {
-    static const char *const from_float[GB_DTYPES] = {[GB_U8] = "GB_FLOAT_TO_U8", [GB_I32] = "GB_FLOAT_TO_I32", [GB_I64] = "GB_FLOAT_TO_I64"};
+    static const char *const from_float[GB_DTYPES] = {
+        [GB_U8] = "GB_FLOAT_TO_U8", [GB_I32] = "GB_FLOAT_TO_I32", [GB_I64] = "GB_FLOAT_TO_I64"};
     if (in->dtype == GB_BOOL)
         EMIT("%s != 0;\n", ARG(0));
     else
-        EMIT("%s(%s);\n", gb_is_float(argument(w, in, 0)->dtype) && from_float[in->dtype] ? from_float[in->dtype] : types[in->dtype], ARG(0));
+        EMIT("%s(%s);\n",
+             gb_is_float(argument(w, in, 0)->dtype) && from_float[in->dtype] ? from_float[in->dtype]
+                                                                             : types[in->dtype],
+             ARG(0));
 }
 
 static void emit_functor(const writer *w, const gb_instruction *in) {
@@ -121,8 +148,8 @@ static void emit_computation(const writer *w, const gb_instruction *in) {
     } else if (in->opcode == GB_FUNCTOR) {
         emit_functor(w, in);
     } else {
-        EMIT("%sgather(%s, %s, %s, %s, %s, %d, args.launch.fault);\n", in->varies ? "lane >= left ? 0 : " : "", base_of(w, in).text, ARG(0), ARG(1),
-             ARG(2), ARG(3), in->op);
+        EMIT("%sgather(%s, %s, %s, %s, %s, %d, args.launch.fault);\n", in->varies ? "lane >= left ? 0 : " : "",
+             base_of(w, in).text, ARG(0), ARG(1), ARG(2), ARG(3), in->op);
     }
 }
 
@@ -130,7 +157,8 @@ static void emit_stage(const writer *w, int stage) {
     EACH_INSTRUCTION(in) {
         if (in->varies || in->stage != stage || is_loaded(in) || in->opcode == GB_STORE) continue;
         if (in->opcode == GB_REDUCE)
-            EMIT("        { const auto *s = state.v%d; const double n = %s, ddof = %s; row.v%d = %s; }\n", ID(in), ARG(2), ARG(3), ID(in), gb_reductions[in->op].finish);
+            EMIT("        { const auto *s = state.v%d; const double n = %s, ddof = %s; row.v%d = %s; }\n",
+                 ID(in), ARG(2), ARG(3), ID(in), gb_reductions[in->op].finish);
         else
             emit_computation(w, in);
     }
@@ -147,33 +175,46 @@ static void emit_store_condition(const writer *w, const gb_instruction *in) {
 /* The load whose registers a store must refresh for the next step, or NULL. */
 static const gb_instruction *carried_load(const writer *w, const gb_instruction *store) {
     EACH_INSTRUCTION(in) {
-        if (in->opcode == GB_LOAD && in->slot == store->slot && w->variant->loop && w->variant->operands[in->slot].pace == GB_FIXED) return in;
+        if (in->opcode == GB_LOAD && in->slot == store->slot && w->variant->loop &&
+            w->variant->operands[in->slot].pace == GB_FIXED)
+            return in;
     }
     return NULL;
 }
 
 static void emit_chunk_store(const writer *w, const gb_instruction *in) {
     int k = in->slot;
-    bool vector = w->variant->operands[k].vector, spans_lanes = w->variant->operands[k].moves >> gb_lane_axis(w->variant) & 1;
+    bool vector = w->variant->operands[k].vector,
+         spans_lanes = w->variant->operands[k].moves >> gb_lane_axis(w->variant) & 1;
     EMIT("        ");
     emit_store_condition(w, in);
-    EMIT("store_%s(%s + %s, out%d, ", vector ? "vector" : "strided", base_of(w, in).text, offset_of(w, k).text, ID(in));
+    EMIT("store_%s(%s + %s, out%d, ", vector ? "vector" : "strided", base_of(w, in).text, offset_of(w, k).text,
+         ID(in));
     EMIT(vector ? "left);\n" : spans_lanes ? "%s, left);\n" : "%s, 1);\n", lane_stride(w, k).text);
-    if (carried_load(w, in)) EMIT("        GB_EACH(lane, 4) next.v%d[lane] = out%d[lane];\n", ID(carried_load(w, in)), ID(in));
+    if (carried_load(w, in))
+        EMIT("        GB_EACH(lane, 4) next.v%d[lane] = out%d[lane];\n", ID(carried_load(w, in)), ID(in));
 }
 
-static bool reduces_in(const gb_instruction *in, int phase) { return in->opcode == GB_REDUCE && in->stage == phase + 1; }
-static bool runs_in(const gb_instruction *in, int phase) { return in->varies && in->phases >> phase & 1 && !is_loaded(in); }
+static bool reduces_in(const gb_instruction *in, int phase) {
+    return in->opcode == GB_REDUCE && in->stage == phase + 1;
+}
+static bool runs_in(const gb_instruction *in, int phase) {
+    return in->varies && in->phases >> phase & 1 && !is_loaded(in);
+}
 
 static void emit_run(const writer *w, int phase) {
-    EMIT("    template <int ROWS> GB_MEMBER void run(const Args &args, const At &at, int left, const Row (&rows)[ROWS],\n"
-         "                                           const Chunk &chunk, Chunk &next, State (&states)[ROWS]) {\n");
-    EACH_INSTRUCTION(in) if (runs_in(in, phase) && in->opcode == GB_STORE) EMIT("        %s out%d[4];\n", types[in->dtype], ID(in));
+    EMIT("    template <int ROWS> GB_MEMBER void run(const Args &args, const At &at, int left, const Row "
+         "(&rows)[ROWS],\n"
+         "                                           const Chunk &chunk, Chunk &next, State (&states)[ROWS]) "
+         "{\n");
+    EACH_INSTRUCTION(in)
+    if (runs_in(in, phase) && in->opcode == GB_STORE) EMIT("        %s out%d[4];\n", types[in->dtype], ID(in));
     EMIT("      GB_EACH(lane, 4) {\n        const Row &row = rows[lane %% ROWS];\n");
     EACH_INSTRUCTION(in) {
         if (reduces_in(in, phase))
-            EMIT("        if (lane < left) { typedef %s T; T *s = states[lane %% ROWS].v%d, x = %s, y = %s; %s; }\n", types[in->dtype], ID(in), ARG(0),
-                 ARG(1), gb_reductions[in->op].step);
+            EMIT("        if (lane < left) { typedef %s T; T *s = states[lane %% ROWS].v%d, x = %s, y = %s; "
+                 "%s; }\n",
+                 types[in->dtype], ID(in), ARG(0), ARG(1), gb_reductions[in->op].step);
         else if (runs_in(in, phase) && in->opcode == GB_STORE)
             EMIT("        out%d[lane] = %s;\n", ID(in), ARG(0));
         else if (runs_in(in, phase))
@@ -186,15 +227,23 @@ static void emit_run(const writer *w, int phase) {
 
 static void emit_phase(const writer *w, int phase) {
     bool reduces = false;
-    EMIT("\ntemplate <> struct Phase<%d> {\n    struct State {", phase);
-    EACH_INSTRUCTION(in) if (reduces_in(in, phase)) reduces = true, EMIT(" %s v%d[%d];", types[in->dtype], ID(in), gb_reductions[in->op].words);
-    EMIT(" };\n    static constexpr bool REDUCES = %d;\n    GB_MEMBER void start(State &state) {\n        state = {};\n", reduces);
+    EMIT("\ntemplate <> struct Phase<%d> {\n    struct alignas(8) State {", phase);
+    EACH_INSTRUCTION(in)
+    if (reduces_in(in, phase))
+        reduces = true, EMIT(" %s v%d[%d];", types[in->dtype], ID(in), gb_reductions[in->op].words);
+    EMIT(" };\n    static constexpr bool REDUCES = %d;\n    GB_MEMBER void start(State &state) {\n        "
+         "state = {};\n",
+         reduces);
     EACH_INSTRUCTION(in) {
-        if (reduces_in(in, phase)) EMIT("        { typedef %s T; state.v%d[0] = %s; }\n", types[in->dtype], ID(in), gb_reductions[in->op].initial);
+        if (reduces_in(in, phase))
+            EMIT("        { typedef %s T; state.v%d[0] = %s; }\n", types[in->dtype], ID(in),
+                 gb_reductions[in->op].initial);
     }
     EMIT("    }\n    GB_MEMBER void merge(State &state, const State &other) {\n");
     EACH_INSTRUCTION(in) {
-        if (reduces_in(in, phase)) EMIT("        { auto *s = state.v%d; auto *t = other.v%d; %s; }\n", ID(in), ID(in), gb_reductions[in->op].merge);
+        if (reduces_in(in, phase))
+            EMIT("        { auto *s = state.v%d; auto *t = other.v%d; %s; }\n", ID(in), ID(in),
+                 gb_reductions[in->op].merge);
     }
     EMIT("    }\n");
     emit_run(w, phase);
@@ -214,15 +263,29 @@ static void emit_prelude(const writer *w) {
     const struct {
         const char *name;
         int value;
-    } constants[] = {{"AXES", v->axes}, {"OUTER_AXES", v->outer_axes}, {"OPERANDS", w->plan->operand_count}, {"SCALARS", w->plan->scalar_count},
-                     {"PHASES", w->plan->phases}, {"BLOCK", v->block}, {"TEAM", v->team}, {"UNROLL", v->unroll}, {"RESIDENT", v->resident},
-                     {"RAGGED", v->ragged}, {"STEPPED", v->stepped}, {"LOOP", v->loop}};
-    for (size_t i = 0; i < sizeof constants / sizeof *constants; i++) EMIT("#define GB_%s %d\n", constants[i].name, constants[i].value);
+    } constants[] = {{"AXES", v->axes},
+                     {"OUTER_AXES", v->outer_axes},
+                     {"OPERANDS", w->plan->operand_count},
+                     {"SCALARS", w->plan->scalar_count},
+                     {"PHASES", w->plan->phases},
+                     {"BLOCK", v->block},
+                     {"TEAM", v->team},
+                     {"UNROLL", v->unroll},
+                     {"RESIDENT", v->resident},
+                     {"RAGGED", v->ragged},
+                     {"STEPPED", v->stepped},
+                     {"LOOP", v->loop}};
+    for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
+        EMIT("#define GB_%s %d\n", constants[i].name, constants[i].value);
     EMIT("#include \"templates/access.cuh\"\n");
     bool draws = false, moments = false, defined[GB_FUNCTORS] = {0};
-    EACH_INSTRUCTION(in) draws |= in->opcode == GB_RANDOM, moments |= in->opcode == GB_REDUCE && gb_reductions[in->op].words > 2;
-    EMIT("%s%s\n", draws ? "#include \"templates/draw.cuh\"\n" : "", moments ? "#include \"shared/moments.h\"\n" : "");
-    EACH_INSTRUCTION(in) if (in->opcode == GB_FUNCTOR && !defined[in->op]) defined[in->op] = true, emit_functor_definition(w, &gb_functors[in->op]);
+    EACH_INSTRUCTION(in)
+    draws |= in->opcode == GB_RANDOM, moments |= in->opcode == GB_REDUCE && gb_reductions[in->op].words > 2;
+    EMIT("%s%s\n", draws ? "#include \"templates/draw.cuh\"\n" : "",
+         moments ? "#include \"shared/moments.h\"\n" : "");
+    EACH_INSTRUCTION(in)
+    if (in->opcode == GB_FUNCTOR && !defined[in->op])
+        defined[in->op] = true, emit_functor_definition(w, &gb_functors[in->op]);
 }
 
 static void emit_values(const writer *w) {
@@ -232,11 +295,13 @@ static void emit_values(const writer *w) {
     EACH_INSTRUCTION(in) if (in->varies && is_loaded(in)) EMIT(" %s v%d[4];", types[in->dtype], ID(in));
     EMIT(" };\n\ntemplate <bool ALL> GB_INLINE void load_row(const Args &args, const At &at, Row &row) {\n");
     EACH_INSTRUCTION(in) if (!in->varies && is_loaded(in)) emit_load(w, in);
-    EMIT("}\ntemplate <bool ALL> GB_INLINE void load_chunk(const Args &args, const At &at, int left, Chunk &chunk) {\n");
+    EMIT("}\ntemplate <bool ALL> GB_INLINE void load_chunk(const Args &args, const At &at, int left, Chunk "
+         "&chunk) {\n");
     EACH_INSTRUCTION(in) if (in->varies && is_loaded(in)) emit_load(w, in);
     EMIT("}\nGB_INLINE void begin_row(const Args &args, const At &at, Row &row) {\n");
     emit_stage(w, 0);
-    EMIT("}\nGB_INLINE void store_row(const Args &args, const At &at, bool writes, const Row &row, Row &next) {\n");
+    EMIT("}\nGB_INLINE void store_row(const Args &args, const At &at, bool writes, const Row &row, Row &next) "
+         "{\n");
     EACH_INSTRUCTION(in) {
         if (in->opcode != GB_STORE || in->varies) continue;
         EMIT("    ");
@@ -248,7 +313,8 @@ static void emit_values(const writer *w) {
 }
 
 gb_status gb_generate(const gb_plan *plan, const gb_variant *variant, char **source) {
-    static const char *const templates[] = {[GB_MAP] = "map", [GB_TILE] = "tile", [GB_ROW] = "row", [GB_COLUMN] = "column"};
+    static const char *const templates[] = {
+        [GB_MAP] = "map", [GB_TILE] = "tile", [GB_ROW] = "row", [GB_COLUMN] = "column"};
     size_t length;
     const writer *w = &(writer){open_memstream(source, &length), plan, variant};
     if (!w->out) return GB_FAIL_MEMORY("out of memory");

@@ -12,21 +12,26 @@
 #include "core/util.h"
 
 /* What generated source may include. */
-#define HEADERS(X) \
-    X(portable_h, "shared/portable.h") X(fault_h, "shared/fault.h") X(launch_h, "shared/launch.h") X(math_h, "shared/math.h") \
-    X(moments_h, "shared/moments.h") X(random_h, "shared/random.h") X(access_cuh, "templates/access.cuh") \
-    X(draw_cuh, "templates/draw.cuh") X(merge_cuh, "templates/merge.cuh") X(map_cuh, "templates/map.cuh") \
-    X(tile_cuh, "templates/tile.cuh") X(row_cuh, "templates/row.cuh") X(column_cuh, "templates/column.cuh")
+#define HEADERS(X)                                                                                             \
+    X(portable_h, "shared/portable.h")                                                                         \
+    X(fault_h, "shared/fault.h")                                                                               \
+    X(launch_h, "shared/launch.h") X(math_h, "shared/math.h") X(moments_h, "shared/moments.h")                 \
+        X(random_h, "shared/random.h") X(access_cuh, "templates/access.cuh") X(draw_cuh, "templates/draw.cuh") \
+            X(merge_cuh, "templates/merge.cuh") X(map_cuh, "templates/map.cuh")                                \
+                X(tile_cuh, "templates/tile.cuh") X(row_cuh, "templates/row.cuh")                              \
+                    X(column_cuh, "templates/column.cuh")
 #define EMBED(identifier, path) GB_EMBED(identifier, "kernels/" path);
 #define TEXT(identifier, path) identifier,
 #define PATH(identifier, path) path,
 HEADERS(EMBED)
 static const char *const header_texts[] = {HEADERS(TEXT)}, *const header_paths[] = {HEADERS(PATH)};
 
-#define FUNCTIONS(X) \
-    X(nvrtcVersion) X(nvrtcGetErrorString) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs) X(nvrtcCreateProgram) \
-    X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) \
-    X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)
+#define FUNCTIONS(X)                                                                                           \
+    X(nvrtcVersion)                                                                                            \
+    X(nvrtcGetErrorString)                                                                                     \
+    X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs) X(nvrtcCreateProgram) X(nvrtcDestroyProgram)        \
+        X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize)            \
+            X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)
 #define DECLARE(name) __typeof__(name) *(name);
 static struct {
     FUNCTIONS(DECLARE)
@@ -49,7 +54,8 @@ static gb_status open_library(void) {
     nvrtc.nvrtcGetSupportedArchs(chips + 1);
     nvrtc.newest_chip = chips[count];
     for (int i = 0; i < GB_COUNT(header_texts); i++)
-        nvrtc.headers_checksum = crc32_z(nvrtc.headers_checksum, (const Bytef *)header_texts[i], strlen(header_texts[i]));
+        nvrtc.headers_checksum =
+            crc32_z(nvrtc.headers_checksum, (const Bytef *)header_texts[i], strlen(header_texts[i]));
     return GB_OK;
 }
 
@@ -76,13 +82,16 @@ static gb_status take_image(nvrtcProgram program, bool machine_code, gb_bytes *i
 #define STRING(...) #__VA_ARGS__
 #define STRING_OF(...) STRING(__VA_ARGS__)
 
-static gb_status run_compiler(const char *name, const char *source, const char *target, bool machine_code, gb_bytes *image) {
+static gb_status run_compiler(const char *name, const char *source, const char *target, bool machine_code,
+                              gb_bytes *image) {
     const char *options[] = {target, OPTIONS};
     nvrtcProgram program;
-    nvrtcResult result = nvrtc.nvrtcCreateProgram(&program, source, name, GB_COUNT(header_texts), header_texts, header_paths);
+    nvrtcResult result =
+        nvrtc.nvrtcCreateProgram(&program, source, name, GB_COUNT(header_texts), header_texts, header_paths);
     if (result != NVRTC_SUCCESS) return GB_FAIL("NVRTC failed: %s", nvrtc.nvrtcGetErrorString(result));
     result = nvrtc.nvrtcCompileProgram(program, GB_COUNT(options), options);
-    gb_status status = result == NVRTC_SUCCESS ? take_image(program, machine_code, image) : fail_with_log(program, result);
+    gb_status status =
+        result == NVRTC_SUCCESS ? take_image(program, machine_code, image) : fail_with_log(program, result);
     nvrtc.nvrtcDestroyProgram(&program);
     gb_counters.kernels_compiled += status == GB_OK;
     return status;
@@ -93,12 +102,15 @@ gb_status gb_compile(const char *name, const char *source, int chip, gb_bytes *i
     /* A chip newer than the toolkit gets PTX, which its driver finishes. */
     bool machine_code = chip <= nvrtc.newest_chip;
     char target[32], *key;
-    snprintf(target, sizeof target, "-arch=%s_%d", machine_code ? "sm" : "compute", machine_code ? chip : nvrtc.newest_chip);
-    if (asprintf(&key, "NVRTC %d.%d %s %s headers %lx\n%s", nvrtc.major, nvrtc.minor, target, STRING_OF(OPTIONS), nvrtc.headers_checksum, source) < 0)
+    snprintf(target, sizeof target, "-arch=%s_%d", machine_code ? "sm" : "compute",
+             machine_code ? chip : nvrtc.newest_chip);
+    if (asprintf(&key, "NVRTC %d.%d %s %s headers %lx\n%s", nvrtc.major, nvrtc.minor, target,
+                 STRING_OF(OPTIONS), nvrtc.headers_checksum, source) < 0)
         return GB_FAIL_MEMORY("out of memory");
     gb_status status = GB_OK;
     *image = gb_cache_read(key);
-    if (!image->data && (status = run_compiler(name, source, target, machine_code, image)) == GB_OK) gb_cache_write(key, *image);
+    if (!image->data && (status = run_compiler(name, source, target, machine_code, image)) == GB_OK)
+        gb_cache_write(key, *image);
     free(key);
     return status;
 }

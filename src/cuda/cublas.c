@@ -7,14 +7,14 @@
 #include "core/util.h"
 #include "cuda/gpu.h"
 
-#define FUNCTIONS(X) \
-    X(cublasCreate_v2) X(cublasDestroy_v2) X(cublasSetStream_v2) X(cublasSetWorkspace_v2) X(cublasGemmEx) \
-    X(cublasGemmStridedBatchedEx) X(cublasGetStatusString)
+#define FUNCTIONS(X)                                                                                           \
+    X(cublasCreate_v2)                                                                                         \
+    X(cublasDestroy_v2)                                                                                        \
+    X(cublasSetStream_v2) X(cublasSetWorkspace_v2) X(cublasGemmEx) X(cublasGemmStridedBatchedEx)               \
+        X(cublasGetStatusString)
 
 #define DECLARE(name) __typeof__(name) *(name);
-static struct {
-    FUNCTIONS(DECLARE)
-} cublas;
+static struct { FUNCTIONS(DECLARE) } cublas;
 
 #define WORKSPACE_BYTES (32 * GB_MIB)
 
@@ -28,7 +28,8 @@ static gb_status open_library(void) {
     char name[32];
     snprintf(name, sizeof name, "libcublas.so.%d", CUBLAS_VER_MAJOR);
     void *library = dlopen(name, RTLD_LAZY);
-    if (!library) return GB_FAIL("matrix products on the GPU need cuBLAS, from the CUDA toolkit: %s", dlerror());
+    if (!library)
+        return GB_FAIL("matrix products on the GPU need cuBLAS, from the CUDA toolkit: %s", dlerror());
 #define RESOLVE(name) cublas.name = dlsym(library, #name);
     FUNCTIONS(RESOLVE)
     return GB_OK;
@@ -55,21 +56,28 @@ void gb_gpu_close_cublas(gb_gpu *gpu) {
 }
 
 /* cuBLAS is column-major, so it is asked for the transposed product, b' a'. */
-gb_status gb_gpu_matmul(gb_device *device, const gb_tensor *a, const gb_tensor *b, const gb_tensor *c, double alpha, double beta, bool tf32) {
+gb_status gb_gpu_matmul(gb_device *device, const gb_tensor *a, const gb_tensor *b, const gb_tensor *c,
+                        double alpha, double beta, bool tf32) {
     gb_gpu *gpu = gb_use_gpu(device);
     if (!gpu->cublas) GB_TRY(create_handle(device, gpu));
     if (c->shape.size[0] > INT32_MAX) return GB_FAIL("a batch may have at most %d matrices", INT32_MAX);
     gb_blas_matrix left = gb_blas_layout(a), right = gb_blas_layout(b);
-    cublasOperation_t op_a = left.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, op_b = right.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-    int batch = (int)c->shape.size[0], m = (int)c->shape.size[1], n = (int)c->shape.size[2], k = (int)a->shape.size[2];
+    cublasOperation_t op_a = left.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
+                      op_b = right.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+    int batch = (int)c->shape.size[0], m = (int)c->shape.size[1], n = (int)c->shape.size[2],
+        k = (int)a->shape.size[2];
     int lda = (int)left.leading, ldb = (int)right.leading, ldc = (int)gb_blas_layout(c).leading;
     cudaDataType type = c->dtype == GB_F32 ? CUDA_R_32F : CUDA_R_64F;
-    cublasComputeType_t compute = c->dtype == GB_F64 ? CUBLAS_COMPUTE_64F : tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
-    gb_scalar new_part = gb_convert((gb_scalar){.f64 = alpha}, GB_F64, c->dtype), old_part = gb_convert((gb_scalar){.f64 = beta}, GB_F64, c->dtype);
+    cublasComputeType_t compute = c->dtype == GB_F64 ? CUBLAS_COMPUTE_64F
+                                  : tf32             ? CUBLAS_COMPUTE_32F_FAST_TF32
+                                                     : CUBLAS_COMPUTE_32F;
+    gb_scalar new_part = gb_convert((gb_scalar){.f64 = alpha}, GB_F64, c->dtype),
+              old_part = gb_convert((gb_scalar){.f64 = beta}, GB_F64, c->dtype);
     if (batch == 1)
-        return check(cublas.cublasGemmEx(gpu->cublas, op_b, op_a, n, m, k, &new_part, gb_data(b), type, ldb, gb_data(a), type, lda,
-                                         &old_part, gb_data(c), type, ldc, compute, CUBLAS_GEMM_DEFAULT));
-    return check(cublas.cublasGemmStridedBatchedEx(gpu->cublas, op_b, op_a, n, m, k, &new_part, gb_data(b), type, ldb, b->stride[0],
-                                                   gb_data(a), type, lda, a->stride[0], &old_part, gb_data(c), type, ldc, c->stride[0],
-                                                   batch, compute, CUBLAS_GEMM_DEFAULT));
+        return check(cublas.cublasGemmEx(gpu->cublas, op_b, op_a, n, m, k, &new_part, gb_data(b), type, ldb,
+                                         gb_data(a), type, lda, &old_part, gb_data(c), type, ldc, compute,
+                                         CUBLAS_GEMM_DEFAULT));
+    return check(cublas.cublasGemmStridedBatchedEx(
+        gpu->cublas, op_b, op_a, n, m, k, &new_part, gb_data(b), type, ldb, b->stride[0], gb_data(a), type, lda,
+        a->stride[0], &old_part, gb_data(c), type, ldc, c->stride[0], batch, compute, CUBLAS_GEMM_DEFAULT));
 }

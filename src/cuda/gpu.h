@@ -14,8 +14,8 @@ typedef struct {
     int chip;            /* 90 for sm_90 */
     int multiprocessors, shared_bytes;
     unsigned *tickets;
-    gb_i64 *step;  /* what a graph's clock counts from */
-    void *cublas;  /* made at first use */
+    gb_i64 *step; /* what a graph's clock counts from */
+    void *cublas; /* made at first use */
     gb_plan_cache kernels;
 } gb_gpu;
 
@@ -26,18 +26,24 @@ gb_status gb_cuda_status(cudaError_t error);
 #define GB_CUDA(call) GB_TRY(gb_cuda_status(call))
 
 gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan);
-gb_status gb_gpu_matmul(gb_device *device, const gb_tensor *a, const gb_tensor *b, const gb_tensor *c, double alpha, double beta, bool tf32);
+gb_status gb_gpu_matmul(gb_device *device, const gb_tensor *a, const gb_tensor *b, const gb_tensor *c,
+                        double alpha, double beta, bool tf32);
 void gb_gpu_close_cublas(gb_gpu *gpu);
 
 /* In kernels/. */
-gb_status gb_gpu_fill_random(gb_device *device, bool normal, float *out, int64_t count, uint64_t seed, uint64_t call);
-gb_status gb_gpu_poisson(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, uint64_t seed, uint64_t call);
+gb_status gb_gpu_fill_random(gb_device *device, bool normal, float *out, int64_t count, uint64_t seed,
+                             uint64_t call);
+gb_status gb_gpu_poisson(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, uint64_t seed,
+                         uint64_t call);
 gb_status gb_gpu_argsort(gb_device *device, const gb_tensor *x, const gb_tensor *order, bool descending);
-gb_status gb_gpu_searchsorted(gb_device *device, const gb_tensor *sorted, const gb_tensor *values, const gb_tensor *positions, bool right);
+gb_status gb_gpu_searchsorted(gb_device *device, const gb_tensor *sorted, const gb_tensor *values,
+                              const gb_tensor *positions, bool right);
 gb_status gb_gpu_cumsum(gb_device *device, const gb_tensor *x, const gb_tensor *sums, bool exclusive);
-gb_status gb_gpu_scatter(gb_device *device, const gb_tensor *indices, const gb_tensor *source, const gb_tensor *target, bool add);
+gb_status gb_gpu_scatter(gb_device *device, const gb_tensor *indices, const gb_tensor *source,
+                         const gb_tensor *target, bool add);
 int64_t gb_gpu_knn_index_bytes(int64_t n, int64_t d);
-gb_status gb_gpu_knn_build(gb_device *device, const gb_tensor *points, const gb_tensor *frame, const gb_tensor *memory);
+gb_status gb_gpu_knn_build(gb_device *device, const gb_tensor *points, const gb_tensor *frame,
+                           const gb_tensor *memory);
 gb_status gb_gpu_knn_search(gb_device *device, const gb_knn_query *query);
 gb_status gb_gpu_som_online(gb_device *device, const gb_som_run *run);
 

@@ -17,6 +17,7 @@ gb_status gb_load_kernel(gb_device *device, const char *name, const char *source
     GB_DRIVER(result);
     result = cuModuleGetFunction(function, module, name);
     if (result != CUDA_SUCCESS) cuModuleUnload(module);
-    if (result == CUDA_ERROR_NOT_FOUND) return GB_FAIL("the source has no extern \"C\" __global__ function called %s", name);
+    if (result == CUDA_ERROR_NOT_FOUND)
+        return GB_FAIL("the source has no extern \"C\" __global__ function called %s", name);
     return gb_cuda_status((cudaError_t)result);
 }

@@ -24,23 +24,28 @@ static gb_status build(gb_device *device, const gb_plan *plan, const gb_variant 
     GB_DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, variant->block, 0));
     *k = (kernel){function, blocks * gb_use_gpu(device)->multiprocessors, 0};
     for (int i = 0; i < plan->instruction_count; i++)
-        if (plan->instructions[i].opcode == GB_REDUCE) k->state_bytes += 8 * gb_reductions[plan->instructions[i].op].words;
+        if (plan->instructions[i].opcode == GB_REDUCE)
+            k->state_bytes += 8 * gb_reductions[plan->instructions[i].op].words;
     return GB_OK;
 }
 
 static int64_t count_blocks(const gb_plan *plan, const gb_variant *v, int64_t chunks) {
     if (v->template == GB_MAP) return gb_ceil_div(chunks, v->block);
-    if (v->template != GB_TILE) return gb_ceil_div(v->template == GB_ROW ? plan->rows : chunks, v->block / v->team);
+    if (v->template != GB_TILE)
+        return gb_ceil_div(v->template == GB_ROW ? plan->rows : chunks, v->block / v->team);
     int64_t tiles = 1;
-    for (int axis = 0; axis < plan->axes; axis++) tiles *= gb_ceil_div(plan->size[axis], axis < plan->axes - 2 ? 1 : 64);
+    for (int axis = 0; axis < plan->axes; axis++)
+        tiles *= gb_ceil_div(plan->size[axis], axis < plan->axes - 2 ? 1 : 64);
     return tiles;
 }
 
-/* How many blocks share each block's rows. A few rows fill the chip exactly once, since merging the parts is serial;
- * more rows make several waves, so that the last, partial wave matters little. */
-static int64_t count_parts(const gb_plan *plan, const gb_variant *v, const kernel *k, int64_t blocks, int64_t chunks) {
+/* How many blocks share each block's rows. A few rows fill the chip exactly once, since merging the parts is
+ * serial; more rows make several waves, so that the last, partial wave matters little. */
+static int64_t count_parts(const gb_plan *plan, const gb_variant *v, const kernel *k, int64_t blocks,
+                           int64_t chunks) {
     if (!plan->reduces || plan->phases > 1 || v->resident || blocks > GB_TICKETS) return 1;
-    int64_t rounds = gb_ceil_div(v->template == GB_ROW ? chunks : plan->row_length, (int64_t)v->team * v->unroll);
+    int64_t rounds =
+        gb_ceil_div(v->template == GB_ROW ? chunks : plan->row_length, (int64_t)v->team * v->unroll);
     int64_t waves = blocks * 16 <= k->resident_blocks ? 1 : 8;
     return gb_clamp(gb_min(waves * k->resident_blocks / blocks, rounds / 2), 1, 65535);
 }
@@ -50,7 +55,8 @@ static void pack_arguments(const gb_plan *plan, const gb_launch *launch, int64_t
     memcpy(words, launch, sizeof *launch);
     words += sizeof *launch / sizeof *words;
     for (int axis = 0; axis < plan->axes; axis++) *words++ = plan->size[axis];
-    for (const gb_operand *operand = plan->operands; operand < plan->operands + plan->operand_count; operand++) {
+    for (const gb_operand *operand = plan->operands; operand < plan->operands + plan->operand_count;
+         operand++) {
         *words++ = (int64_t)operand->data, *words++ = operand->advance;
         for (int axis = 0; axis < plan->axes; axis++) *words++ = operand->stride[axis];
     }
@@ -58,14 +64,18 @@ static void pack_arguments(const gb_plan *plan, const gb_launch *launch, int64_t
     *words = 0;
 }
 
-enum { ARGUMENT_WORDS = sizeof(gb_launch) / 8 + GB_PLAN_AXES + (size_t)GB_MAX_OPERANDS * (2 + GB_PLAN_AXES) + GB_MAX_SCALARS + 1 };
+enum {
+    ARGUMENT_WORDS =
+        sizeof(gb_launch) / 8 + GB_PLAN_AXES + (size_t)GB_MAX_OPERANDS * (2 + GB_PLAN_AXES) + GB_MAX_SCALARS + 1
+};
 _Static_assert(ARGUMENT_WORDS * 8 <= 4096, "kernel arguments are limited to 4 KB");
 
 /* Float32 draws straight into contiguous memory have a kernel that needs no compiling. */
 static bool is_bulk_fill(const gb_plan *plan, const gb_variant *v) {
     const gb_instruction *in = plan->instructions;
-    return plan->instruction_count == 4 && plan->axes == 1 && !v->stepped && in[2].opcode == GB_RANDOM && in[2].dtype == GB_F32 &&
-           v->operands[in[2].slot].vector && in[3].opcode == GB_STORE && v->operands[in[3].slot].vector && plan->operands[in[3].slot].data;
+    return plan->instruction_count == 4 && plan->axes == 1 && !v->stepped && in[2].opcode == GB_RANDOM &&
+           in[2].dtype == GB_F32 && v->operands[in[2].slot].vector && in[3].opcode == GB_STORE &&
+           v->operands[in[3].slot].vector && plan->operands[in[3].slot].data;
 }
 
 gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan) {
@@ -73,21 +83,26 @@ gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan) {
     gb_variant v;
     size_t variant_bytes = gb_choose_variant(plan, device->clock.base != NULL, device->clock.count > 1, &v);
     if (is_bulk_fill(plan, &v))
-        return gb_gpu_fill_random(device, plan->instructions[2].op == GB_NORMAL, plan->operands[plan->instructions[3].slot].data,
-                                  plan->row_length, plan->scalars[0].i64, plan->scalars[1].i64);
+        return gb_gpu_fill_random(device, plan->instructions[2].op == GB_NORMAL,
+                                  plan->operands[plan->instructions[3].slot].data, plan->row_length,
+                                  plan->scalars[0].i64, plan->scalars[1].i64);
     kernel *k;
     GB_TRY(gb_plan_lookup(&gpu->kernels, plan, &v, variant_bytes, sizeof *k, (void **)&k));
     if (!k->function) GB_TRY(build(device, plan, &v, k));
 
-    gb_launch launch = {plan->rows, plan->row_length, gb_count_chunks(plan, v.template == GB_COLUMN), NULL, gpu->tickets,
-                        &device->mailbox->fault, device->clock};
-    int64_t blocks = count_blocks(plan, &v, launch.chunks), parts = count_parts(plan, &v, k, blocks, launch.chunks);
+    gb_launch launch = {plan->rows,   plan->row_length, gb_count_chunks(plan, v.template == GB_COLUMN),
+                        NULL,         gpu->tickets,     &device->mailbox->fault,
+                        device->clock};
+    int64_t blocks = count_blocks(plan, &v, launch.chunks),
+            parts = count_parts(plan, &v, k, blocks, launch.chunks);
     if (blocks > INT32_MAX) return GB_FAIL("the operation is too large for one kernel; work in smaller pieces");
-    int64_t bytes = parts > 1 ? blocks * parts * k->state_bytes * (v.template == GB_COLUMN ? 4 * v.block / v.team : 1) : 0;
+    int64_t bytes =
+        parts > 1 ? blocks * parts * k->state_bytes * (v.template == GB_COLUMN ? 4 * v.block / v.team : 1) : 0;
     if (bytes) GB_TRY(gb_allocate(device, bytes, &launch.partials));
     int64_t arguments[ARGUMENT_WORDS];
     pack_arguments(plan, &launch, arguments);
-    CUresult result = cuLaunchKernel(k->function, blocks, parts, 1, v.block, 1, 1, 0, gpu->stream, (void *[]){arguments}, NULL);
+    CUresult result = cuLaunchKernel(k->function, blocks, parts, 1, v.block, 1, 1, 0, gpu->stream,
+                                     (void *[]){arguments}, NULL);
     gb_deallocate(device, launch.partials, bytes);
     return gb_cuda_status((cudaError_t)result);
 }

@@ -37,15 +37,19 @@ static int loaded_bytes(const gb_plan *plan) {
     return bytes;
 }
 
-bool gb_can_loop(const gb_plan *plan) { return !plan->reduces || gb_count_chunks(plan, false) <= (int64_t)LARGEST_TEAM * UNROLL; }
+bool gb_can_loop(const gb_plan *plan) {
+    return !plan->reduces || gb_count_chunks(plan, false) <= (int64_t)LARGEST_TEAM * UNROLL;
+}
 
-/* The classes of row length are the powers of two. A loop is bound by latency, so it spreads a row more thinly. */
+/* The classes of row length are the powers of two. A loop is bound by latency, so it spreads a row more thinly.
+ */
 static void split_rows(const gb_plan *plan, gb_variant *v) {
     int64_t chunks = gb_power_of_two(gb_count_chunks(plan, false));
     int64_t most_unroll = plan->phases > 1 && loaded_bytes(plan) <= 4 ? 2 * UNROLL : UNROLL;
     int64_t most_team = plan->phases > 1 || v->loop ? LARGEST_TEAM : BLOCK;
     v->resident = chunks <= most_team * most_unroll;
-    int64_t team = v->loop ? gb_max(gb_min(chunks, BLOCK), chunks / UNROLL) : gb_max(gb_min(chunks, 2), chunks / UNROLL);
+    int64_t team =
+        v->loop ? gb_max(gb_min(chunks, BLOCK), chunks / UNROLL) : gb_max(gb_min(chunks, 2), chunks / UNROLL);
     v->team = (uint16_t)gb_min(team, most_team);
     v->unroll = (uint8_t)(v->resident ? chunks / v->team : UNROLL);
     v->block = v->team > 32 ? v->team : v->loop ? 32 : BLOCK / 2;
@@ -61,7 +65,8 @@ static void split_columns(const gb_plan *plan, gb_variant *v) {
 static void classify_operand(const gb_plan *plan, int k, int element_bytes, gb_variant *v) {
     const gb_operand *operand = &plan->operands[k];
     int lanes = gb_lane_axis(v);
-    bool vector = operand->stride[lanes] == 1 && (uintptr_t)operand->data % (element_bytes < 4 ? 4 : 16) == 0 && operand->advance % 4 == 0;
+    bool vector = operand->stride[lanes] == 1 && (uintptr_t)operand->data % (element_bytes < 4 ? 4 : 16) == 0 &&
+                  operand->advance % 4 == 0;
     v->operands[k].moves = 0;
     for (int axis = 0; axis < plan->axes; axis++) {
         v->operands[k].moves |= (operand->stride[axis] != 0) << axis;
@@ -73,7 +78,8 @@ static void classify_operand(const gb_plan *plan, int k, int element_bytes, gb_v
 size_t gb_choose_variant(gb_plan *plan, bool stepped, bool loop, gb_variant *v) {
     size_t bytes = offsetof(gb_variant, operands) + plan->operand_count * sizeof *v->operands;
     memset(v, 0, bytes);
-    v->axes = plan->axes, v->outer_axes = plan->outer_axes, v->block = BLOCK, v->stepped = stepped, v->loop = loop;
+    v->axes = plan->axes, v->outer_axes = plan->outer_axes, v->block = BLOCK, v->stepped = stepped,
+    v->loop = loop;
     if (!plan->reduces) {
         int crossing = loop ? -1 : crossing_axis(plan);
         if (crossing >= 0) gb_plan_swap_axes(plan, crossing, plan->axes - 2);
@@ -85,7 +91,8 @@ size_t gb_choose_variant(gb_plan *plan, bool stepped, bool loop, gb_variant *v) 
         v->template = GB_ROW;
         split_rows(plan, v);
     }
-    v->ragged = !plan->reduces || plan->size[gb_lane_axis(v)] % 4 != 0; /* a map checks at run time, for nothing */
+    v->ragged =
+        !plan->reduces || plan->size[gb_lane_axis(v)] % 4 != 0; /* a map checks at run time, for nothing */
     for (int i = 0; i < plan->instruction_count; i++) {
         const gb_instruction *in = &plan->instructions[i];
         if (gb_has_operand(in)) classify_operand(plan, in->slot, gb_dtype_size(in->dtype), v);

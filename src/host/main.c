@@ -19,13 +19,15 @@ static void stop(lua_State *L, lua_Debug *event) {
 /* Setting a hook is the one thing that Lua allows here. A second Ctrl-C before it fires ends the process. */
 static void on_interrupt(int number) {
     signal(number, SIG_DFL);
-    lua_sethook(interruptible, stop, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1); // NOLINT(bugprone-signal-handler)
+    // NOLINTNEXTLINE(bugprone-signal-handler)
+    lua_sethook(interruptible, stop, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
 }
 
 static int add_traceback(lua_State *L) {
     const char *message = lua_tostring(L, 1);
     if (!message && luaL_callmeta(L, 1, "__tostring") && lua_isstring(L, -1)) return 1;
-    luaL_traceback(L, L, message ? message : lua_pushfstring(L, "(error object is a %s value)", luaL_typename(L, 1)), 1);
+    luaL_traceback(
+        L, L, message ? message : lua_pushfstring(L, "(error object is a %s value)", luaL_typename(L, 1)), 1);
     return 1;
 }
 
@@ -104,13 +106,15 @@ static void prepare_state(lua_State *L, const gb_options *o) {
     gb_device *device;
     const char *chosen = getenv("GIBBOUS_DEVICE");
     if (!o->device && !(chosen && *chosen)) return;
-    if ((o->device ? gb_find_device(o->device, &device) : gb_default_device(&device)) != GB_OK) luaL_error(L, "%s", gb_message());
+    if ((o->device ? gb_find_device(o->device, &device) : gb_default_device(&device)) != GB_OK)
+        luaL_error(L, "%s", gb_message());
     gb_set_default_device(device);
 }
 
 static int l_main(lua_State *L) {
     const gb_options *o = lua_touserdata(L, 1);
-    bool bare = !o->script && !o->has_code && !o->version && !o->info, interactive = o->interactive || (bare && isatty(STDIN_FILENO));
+    bool bare = !o->script && !o->has_code && !o->version && !o->info,
+         interactive = o->interactive || (bare && isatty(STDIN_FILENO));
     prepare_state(L, o);
     if (o->version || interactive) puts("gibbous " GB_VERSION " (" LUA_RELEASE ")");
     if (o->info) run_text(L, "print(require('gibbous').info())", "=--info");

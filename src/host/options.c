@@ -18,8 +18,11 @@ const char gb_usage[] = "usage: gibbous [options] [script [args]]\n"
 
 bool gb_parse_options(gb_options *o) {
     static const struct option named[] = {
-        {"device", required_argument, NULL, 'd'}, {"info", no_argument, NULL, 'n'}, {"version", no_argument, NULL, 'v'},
-        {"help", no_argument, NULL, 'h'}, {0},
+        {"device", required_argument, NULL, 'd'},
+        {"info", no_argument, NULL, 'n'},
+        {"version", no_argument, NULL, 'v'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     for (int letter; (letter = getopt_long(o->argc, o->argv, "+e:il:vEWh", named, NULL)) != -1;) {
         switch (letter) {

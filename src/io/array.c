@@ -19,8 +19,9 @@ static gb_dtype dtype_for(const gb_array_header *h) {
 
 static float from_half(uint64_t bits) {
     int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
-    float magnitude = exponent == 31 ? (fraction ? NAN : INFINITY)
-                      : exponent == 0 ? ldexpf((float)fraction, -24) : ldexpf((float)(fraction + 1024), exponent - 25);
+    float magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
+                      : exponent == 0 ? ldexpf((float)fraction, -24)
+                                      : ldexpf((float)(fraction + 1024), exponent - 25);
     return bits >> 15 ? -magnitude : magnitude;
 }
 
@@ -32,7 +33,8 @@ static gb_status decode(const gb_array_header *h, char *data, int64_t count, int
         memcpy(&bits, data + i * h->bytes, h->bytes);
         if (h->big_endian) bits = __builtin_bswap64(bits) >> unused_bits;
         gb_scalar x = {.i64 = h->kind == 'i' ? (int64_t)(bits << unused_bits) >> unused_bits : (int64_t)bits};
-        if (h->kind == 'u' && x.i64 < 0) return GB_FAIL("it holds the uint64 value %" PRIu64 ", which int64 cannot", bits);
+        if (h->kind == 'u' && x.i64 < 0)
+            return GB_FAIL("it holds the uint64 value %" PRIu64 ", which int64 cannot", bits);
         if (h->kind == 'b') x.u8 = bits != 0;
         if (h->kind == 'f' && h->bytes == 2) x.f32 = from_half(bits);
         memcpy(data + i * size, &x, size);
@@ -43,9 +45,11 @@ static gb_status decode(const gb_array_header *h, char *data, int64_t count, int
 static gb_status check_promise(gb_input *input, const gb_array_header *h) {
     GB_TRY(gb_check_size(&h->shape));
     int64_t promised = gb_numel(&h->shape) * h->bytes;
-    int64_t room = gzdirect(input->stream) ? input->size - gztell(input->stream) : input->size * BEST_COMPRESSION;
+    int64_t room =
+        gzdirect(input->stream) ? input->size - gztell(input->stream) : input->size * BEST_COMPRESSION;
     if (input->size < 0 || promised <= room) return GB_OK;
-    return GB_FAIL("the file is truncated: its header promises shape %s, which takes %" PRId64 " bytes, and the file has %" PRId64,
+    return GB_FAIL("the file is truncated: its header promises shape %s, which takes %" PRId64
+                   " bytes, and the file has %" PRId64,
                    gb_describe(&h->shape).text, promised, input->size);
 }
 
@@ -64,8 +68,10 @@ gb_status gb_read_array(gb_input *input, const gb_array_header *h, gb_tensor *t)
     int64_t count = gb_numel(&h->shape);
     GB_TRY(gb_read(input, gb_data(t), count * h->bytes));
     GB_TRY(check_end(input));
-    for (int64_t axis = 0, stride = 1; axis < h->shape.ndim && h->column_major; stride *= h->shape.size[axis++]) t->stride[axis] = stride;
+    for (int64_t axis = 0, stride = 1; axis < h->shape.ndim && h->column_major; stride *= h->shape.size[axis++])
+        t->stride[axis] = stride;
     int size = gb_dtype_size(t->dtype);
-    bool as_stored = size == h->bytes && (!h->big_endian || size == 1) && h->kind != 'b' && !(h->kind == 'u' && size == 8);
+    bool as_stored =
+        size == h->bytes && (!h->big_endian || size == 1) && h->kind != 'b' && !(h->kind == 'u' && size == 8);
     return as_stored ? GB_OK : decode(h, gb_data(t), count, size);
 }

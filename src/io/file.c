@@ -25,7 +25,8 @@ gb_status gb_read(gb_input *input, void *to, int64_t bytes) {
     int code;
     gzerror(input->stream, &code);
     if (code == Z_ERRNO) return GB_FAIL("%s", strerror(errno));
-    return GB_FAIL(code == Z_DATA_ERROR ? "its compressed data is damaged" : "the file ends early: it is truncated or empty");
+    return GB_FAIL(code == Z_DATA_ERROR ? "its compressed data is damaged"
+                                        : "the file ends early: it is truncated or empty");
 }
 
 static gb_status write_and_close(FILE *file, gb_writer *write, const gb_tensor *t) {

@@ -22,12 +22,14 @@ static gb_status parse_type(const char *text, gb_array_header *h) {
     if (!text[0] || !strchr("<>|=", text[0]) || !text[1]) return GB_FAIL(DAMAGED);
     h->big_endian = text[0] == '>', h->kind = text[1];
     long bytes = strtol(text + 2, NULL, 10);
-    if (h->kind == 'c') return GB_FAIL("it holds complex numbers; save the real and imaginary parts separately");
+    if (h->kind == 'c')
+        return GB_FAIL("it holds complex numbers; save the real and imaginary parts separately");
     if (h->kind == 'O') return GB_FAIL("it holds pickled Python objects; save a numeric array");
     if (h->kind == 'U' || h->kind == 'S') return GB_FAIL("it holds strings; save a numeric array");
     bool wide = bytes == 2 || bytes == 4 || bytes == 8, integer = h->kind == 'i' || h->kind == 'u';
     if (!(wide && (integer || h->kind == 'f')) && !(bytes == 1 && (integer || h->kind == 'b')))
-        return GB_FAIL("its type must be bool, an integer or a float of up to 64 bits, got '%.*s'", (int)strcspn(text, "'\""), text);
+        return GB_FAIL("its type must be bool, an integer or a float of up to 64 bits, got '%.*s'",
+                       (int)strcspn(text, "'\""), text);
     h->bytes = (int)bytes;
     return GB_OK;
 }
@@ -37,7 +39,8 @@ static gb_status parse_shape(const char *text, gb_shape *shape) {
     for (text += strspn(text, " "); *text != ')'; text += strspn(text, "L, ")) { /* Python 2 wrote 3L */
         char *end;
         if (!isdigit((unsigned char)*text)) return GB_FAIL(DAMAGED);
-        if (shape->ndim == GB_MAX_AXES) return GB_FAIL("a tensor has at most %d axes, and the file has more", GB_MAX_AXES);
+        if (shape->ndim == GB_MAX_AXES)
+            return GB_FAIL("a tensor has at most %d axes, and the file has more", GB_MAX_AXES);
         shape->size[shape->ndim++] = strtoll(text, &end, 10);
         text = end;
     }
@@ -47,13 +50,16 @@ static gb_status parse_shape(const char *text, gb_shape *shape) {
 gb_status gb_read_npy(gb_input *input, gb_tensor *t) {
     char start[MAGIC_BYTES + 2], text[LONGEST_HEADER + 1];
     GB_TRY(gb_read(input, start, sizeof start));
-    if (memcmp(start, "PK", 2) == 0) return GB_FAIL("it is a zip archive, such as numpy.savez writes, not a .npy file");
-    if (memcmp(start, MAGIC, MAGIC_BYTES) != 0) return GB_FAIL("it is not a .npy file, which starts with \\x93NUMPY");
+    if (memcmp(start, "PK", 2) == 0)
+        return GB_FAIL("it is a zip archive, such as numpy.savez writes, not a .npy file");
+    if (memcmp(start, MAGIC, MAGIC_BYTES) != 0)
+        return GB_FAIL("it is not a .npy file, which starts with \\x93NUMPY");
     int version = (unsigned char)start[MAGIC_BYTES];
     if (version < 1 || version > 3) return GB_FAIL("the .npy version must be 1, 2 or 3, got %d", version);
     uint32_t length = 0;
     GB_TRY(gb_read(input, &length, version == 1 ? 2 : 4));
-    if (length > LONGEST_HEADER) return GB_FAIL("a .npy header has at most %d bytes, got %" PRIu32, LONGEST_HEADER, length);
+    if (length > LONGEST_HEADER)
+        return GB_FAIL("a .npy header has at most %d bytes, got %" PRIu32, LONGEST_HEADER, length);
     GB_TRY(gb_read(input, text, length));
     text[length] = '\0';
 
@@ -69,7 +75,8 @@ gb_status gb_read_npy(gb_input *input, gb_tensor *t) {
 gb_status gb_write_npy(FILE *file, const gb_tensor *t) {
     static const char *const types[GB_DTYPES] = {"|b1", "|u1", "<i4", "<i8", "<f4", "<f8"};
     char text[512];
-    int used = snprintf(text, sizeof text, "{'descr': '%s', 'fortran_order': False, 'shape': (", types[t->dtype]);
+    int used =
+        snprintf(text, sizeof text, "{'descr': '%s', 'fortran_order': False, 'shape': (", types[t->dtype]);
     for (int axis = 0; axis < t->shape.ndim; axis++)
         used += snprintf(text + used, sizeof text - used, "%s%" PRId64, axis ? ", " : "", t->shape.size[axis]);
     used += snprintf(text + used, sizeof text - used, "%s), }", t->shape.ndim == 1 ? "," : "");

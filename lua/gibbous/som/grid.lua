@@ -20,7 +20,8 @@ end
 ---@param radius number
 ---@return gibbous.Tensor strengths a × b
 function grid.neighborhood(from, to, sigma, radius)
-  local squared = (from[{ {}, { 1, 1 } }] - to[{ {}, 1 }]):square() + (from[{ {}, { 2, 2 } }] - to[{ {}, 2 }]):square()
+  local squared = (from[{ {}, { 1, 1 } }] - to[{ {}, 1 }]):square()
+    + (from[{ {}, { 2, 2 } }] - to[{ {}, 2 }]):square()
   local spread = math.max(2.0 * sigma * sigma, 1e-300)
   return gb.where(squared:gt(1.0 * radius * radius), 0, (squared / -spread):exp())
 end

@@ -40,7 +40,12 @@ function state.samples(map, X, least, what)
   local weights = state.weights(map)
   what = what or "X"
   if check.ndim(X, what, 2):size(2) ~= map.dim then
-    check.fail("%s must have %d columns (the map's dim), got shape %s", what, map.dim, check.describe(X:shape()))
+    check.fail(
+      "%s must have %d columns (the map's dim), got shape %s",
+      what,
+      map.dim,
+      check.describe(X:shape())
+    )
   elseif #X < least then
     check.fail("%s must have at least %d row, got %d", what, least, #X)
   end

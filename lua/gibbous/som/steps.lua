@@ -20,7 +20,12 @@ local ROWS_AT_ONCE, STRENGTHS_AT_ONCE = 1 << 22, 1 << 24
 ---@param x any
 ---@return gibbous.Tensor
 local function one_sample(map, x)
-  return state.samples(map, check.tensor(x, "x"):ndim() == 2 and #x == 1 and x or check.ndim(x, "x", 1):unsqueeze(1), 1, "x")
+  return state.samples(
+    map,
+    check.tensor(x, "x"):ndim() == 2 and #x == 1 and x or check.ndim(x, "x", 1):unsqueeze(1),
+    1,
+    "x"
+  )
 end
 
 ---@param weights gibbous.Tensor
@@ -60,7 +65,8 @@ end
 function steps.update(map, x, unit, options)
   options = check.options(options, "rate, sigma, radius")
   local weights, positions, sample = state.weights(map), state.grid(map), one_sample(map, x)
-  local rate, sigma, radius = setting("rate", options.rate), setting("sigma", options.sigma), setting("radius", options.radius)
+  local rate, sigma, radius =
+    setting("rate", options.rate), setting("sigma", options.sigma), setting("radius", options.radius)
   unit = check.integer(unit, "unit", 1, #weights)
   core.fused(function()
     local strengths = grid.neighborhood(positions, positions[{ { unit, unit } }], sigma, radius)

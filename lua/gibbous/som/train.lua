@@ -21,7 +21,10 @@ local STEPS_AT_ONCE = 1 << 16 -- between chances to interrupt
 ---@param run gibbous.SomTraining
 local function train_batch(map, X, run)
   for epoch = 1, run.epochs do
-    map:batch_step(X, { sigma = schedule.at(run.sigma, epoch, run.epochs), radius = schedule.at(run.radius, epoch, run.epochs) })
+    map:batch_step(
+      X,
+      { sigma = schedule.at(run.sigma, epoch, run.epochs), radius = schedule.at(run.radius, epoch, run.epochs) }
+    )
     if run.on_epoch then
       run.on_epoch(epoch)
     end
@@ -35,7 +38,8 @@ end
 local function train_online(map, X, run)
   local steps, device = run.steps or run.epochs * #X, X:device()
   for start = 0, steps - 1, STEPS_AT_ONCE do
-    local order = state.draw(map, gb.randint, 1, #X, math.min(STEPS_AT_ONCE, steps - start), { device = device })
+    local order =
+      state.draw(map, gb.randint, 1, #X, math.min(STEPS_AT_ONCE, steps - start), { device = device })
     local first = start + 1
     while first <= start + #order do
       local epoch = (first - 1) // #X + 1
@@ -81,7 +85,7 @@ return function(map, X, options)
   if map.untouched and map.untouched:to(X:device()):equal(map.weights) then
     map:init(X)
   end
-  map.untouched = nil;
+  map.untouched = nil
   (online and train_online or train_batch)(map, X, run)
   return map
 end

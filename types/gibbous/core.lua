@@ -1,0 +1,9 @@
+---@meta gibbous.core
+-- The private functions of src/bind, each described where it is defined.
+
+---@class gibbous.core
+---@field gb gibbous
+---@field [string] function
+local core = {}
+
+return core
