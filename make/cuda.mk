@@ -2,7 +2,7 @@
 ifneq ($(NVCC),)
 
 CUDA_LIB := $(firstword $(wildcard $(CUDA_HOME)/lib64 $(CUDA_HOME)/lib/$(shell $(CC) -print-multiarch)) $(CUDA_HOME)/lib)
-CUDA_INCLUDES := $(if $(filter /usr,$(CUDA_HOME)),,-isystem $(CUDA_HOME)/include)
+CUDA_INCLUDES := $(if $(filter /usr,$(CUDA_HOME)),,-isystem $(CUDA_HOME)/include) -DGB_CUDA_HOME='"$(CUDA_HOME)"'
 CUDA_ARCH ?= -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=[sm_90,compute_90]
 KERNEL_FLAGS := -std=c++17 -O3 --fmad=false -lineinfo -Isrc -Ikernels -Xcompiler -fPIC,-fno-exceptions,-Wall $(CUDA_ARCH)
 CUDA_RPATH := -Wl,-rpath,'$$ORIGIN:$(CUDA_LIB)'
@@ -11,7 +11,7 @@ CUDA_OBJECTS := $(call objects,$(wildcard kernels/*.cu kernels/*/*.cu src/cuda/*
 
 $(CUDA_MODULE): $(CUDA_OBJECTS) $(MODULE)
 	$(CXX) -shared $(LDFLAGS) -Wl,-z,nodelete,-Bsymbolic-functions,--exclude-libs,ALL $(CUDA_RPATH) $^ \
-	  -L$(CUDA_LIB) -L$(CUDA_LIB)/stubs -lcudart_static -lcuda -lz -ldl -lrt -lpthread -o $@
+	  -L$(CUDA_LIB) -lcudart_static -lz -ldl -lrt -lpthread -o $@
 
 $(BUILD)/obj/%.o: %.cu
 	@mkdir -p $(@D)

@@ -39,6 +39,7 @@
 
 ---@class gibbous
 ---@field version string
+---@field optim table<string, function>
 ---@field knn table<string, function>
 ---@field som table<string, function>
 ---@field [string] function

@@ -30,9 +30,7 @@ end
 ---@return gibbous.Tensor
 function fused.apply_along(x, op, v, axis, ...)
   local f, parameters = type(op) == "string" and gb[op] or op, { ... }
-  if type(f) ~= "function" then
-    core.expected(op, "op", "a functor or its name")
-  end
+  core.callable(f, "op")
   local options = check.options(
     type(parameters[#parameters]) == "table" and table.remove(parameters) or nil,
     "out, alpha, beta"

@@ -9,9 +9,7 @@ local plain = {}
 ---@param ... any
 ---@return number
 function plain.time(fn, ...)
-  if type(fn) ~= "function" then
-    core.expected(fn, "fn", "a function")
-  end
+  core.callable(fn, "fn")
   gb.synchronize()
   local start = core.clock()
   fn(...)

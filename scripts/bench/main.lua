@@ -16,11 +16,12 @@ local options = parser:parse()
 ---@field target? number the most it may take on an H100
 ---@field bytes? number moved, for a rate
 ---@field ratio? number the least speed-up over the fastest peer, on an H100
+---@field cpu_ratio? number the same, on a CPU
 ---@field unit? string for a figure that is not a time
 
 ---@type bench.Row[]
 local rows = {}
-for _, group in ipairs { "core", "algorithms", "memory" } do
+for _, group in ipairs { "core", "rules", "algorithms", "memory" } do
   for _, row in ipairs(require(group)) do
     rows[#rows + 1] = row.key:find(options.only) and row or nil
   end
@@ -76,11 +77,11 @@ for i, row in ipairs(rows) do
     notes[#notes + 1] = ("%s %s (%.2fx)"):format(peer.name, show(row, peer.seconds), peer.seconds / figure)
     fastest = math.min(fastest, peer.seconds)
   end
-  local verdict = ""
+  local verdict, ratio = "", row[measure.on_gpu and "ratio" or "cpu_ratio"]
   if row.target and (measure.on_gpu or row.unit) then
     verdict = (figure <= row.target and "meets " or "MISSES ") .. show(row, row.target)
-  elseif row.ratio and measure.on_gpu and fastest < math.huge then
-    verdict = ("%s %gx"):format(fastest / figure >= row.ratio and "meets" or "MISSES", row.ratio)
+  elseif ratio and fastest < math.huge then
+    verdict = ("%s %gx"):format(fastest / figure >= ratio and "meets" or "MISSES", ratio)
   end
   local rate = row.bytes and ("%.0f GB/s"):format(row.bytes / figure / 1e9) or ""
   print(

@@ -39,8 +39,9 @@ end
 ---Starts another gibbous on this device.
 ---@param code string
 ---@param device? string
+---@param environment? string assignments
 ---@return file*
-function measure.spawn(code, device)
+function measure.spawn(code, device, environment)
   local first = 0
   while arg[first - 1] do
     first = first - 1
@@ -48,7 +49,7 @@ function measure.spawn(code, device)
   return (
     assert(
       io.popen(
-        ("exec %s --device %s -e %s"):format(
+        ("exec env %s %s --device %s -e %s"):format(environment or "", 
           measure.quote(arg[first]),
           device or gb.device(),
           measure.quote(code)

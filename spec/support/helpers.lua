@@ -37,7 +37,11 @@ function helpers.flat(value, into)
     into[#into + 1] = value
   else
     for _, item in ipairs(value) do
-      helpers.flat(item, into)
+      if type(item) == "number" then
+        into[#into + 1] = item
+      else
+        helpers.flat(item, into)
+      end
     end
   end
   return into
@@ -75,6 +79,14 @@ function helpers.fails(text, f, ...)
   elseif not tostring(message):find(text, 1, true) or not message:find "^[%w_/.]*spec/[%w_/]+%.lua:%d+: g" then
     error(("expected an error at the caller's line containing %q, got: %s"):format(text, message), 2)
   end
+end
+
+-- How much each counter grows while f runs.
+function helpers.counted(f, ...)
+  local before = gb.counters()
+  f(...)
+  local after = gb.counters()
+  return after.kernels_launched - before.kernels_launched, after.kernels_compiled - before.kernels_compiled
 end
 
 function helpers.list(count, f)

@@ -120,6 +120,12 @@ const char *gb_check_string(lua_State *L, int index, const char *what) {
     return text;
 }
 
+void gb_check_callable(lua_State *L, int index, const char *what) {
+    if (lua_isfunction(L, index)) return;
+    if (luaL_getmetafield(L, index, "__call") == LUA_TNIL) gb_raise_expected(L, index, what, "a function");
+    lua_pop(L, 1);
+}
+
 int gb_check_axis(lua_State *L, int index, int ndim) {
     int64_t axis = gb_check_integer(L, index, "axis");
     if (ndim == 0) gb_raise(L, "the tensor has no axes, got axis %" PRId64, axis);
@@ -187,6 +193,13 @@ static int l_tensor(lua_State *L) {
     return 1;
 }
 
+/* core.callable(value, what) -> value */
+static int l_callable(lua_State *L) {
+    gb_check_callable(L, 1, luaL_checkstring(L, 2));
+    lua_settop(L, 1);
+    return 1;
+}
+
 /* core.integer(value, what) -> integer */
 static int l_integer(lua_State *L) {
     lua_pushinteger(L, gb_check_integer(L, 1, luaL_checkstring(L, 2)));
@@ -216,7 +229,7 @@ static int l_options(lua_State *L) {
 
 void gb_open_arguments(lua_State *L) {
     gb_set_private(L, (luaL_Reg[]){{"tensor", l_tensor},
-                                   {"integer", l_integer},
+                                   {"callable", l_callable}, {"integer", l_integer},
                                    {"axis", l_axis},
                                    {"axes", l_axes},
                                    {"options", l_options},

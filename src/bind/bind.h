@@ -34,13 +34,24 @@ gb_tensor *gb_push_allocated(lua_State *L, gb_device *device, gb_dtype dtype, co
 gb_tensor *gb_push_view(lua_State *L, int base);        /* the same view, to be changed in place */
 void gb_set_metamethod(lua_State *L, const char *name); /* pops its value */
 
+void gb_free_handle(lua_State *L, int index);
+bool gb_is_moving_view(lua_State *L, int index);
+
+/* scan.c */
+bool gb_is_recording(void);
+void gb_refuse_in_scan(lua_State *L, const char *action, const char *fix);
+void gb_note_made(lua_State *L);      /* the handle on top of the stack must not outlive the step */
+int gb_call_unrecorded(lua_State *L); /* as gb_call_fused, but what it does happens once, now */
+
 /* collector.c */
+void gb_push_weak_table(lua_State *L, const char *mode);
 void gb_pace_collector(lua_State *L, int64_t upcoming_bytes);
 void gb_collect_young(lua_State *L);
 void gb_collect_fully(lua_State *L);
 
 /* flush.c */
-void gb_flush(lua_State *L);
+gb_status gb_try_flush(lua_State *L);
+void gb_flush(lua_State *L); /* before the host reads a tensor, or waits */
 void gb_commit(lua_State *L, gb_status recorded);       /* raises a failure; then flushes, unless fusing */
 void gb_check_arrived(lua_State *L, gb_device *device); /* waits, and raises what went wrong */
 int gb_call_fused(lua_State *L); /* calls the function at index 1 with the rest of the stack */
@@ -67,6 +78,7 @@ gb_blend gb_option_blend(lua_State *L, int options, bool has_out);
 
 int64_t gb_check_integer(lua_State *L, int index, const char *what);
 const char *gb_check_string(lua_State *L, int index, const char *what);
+void gb_check_callable(lua_State *L, int index, const char *what);
 int gb_check_axis(lua_State *L, int index, int ndim); /* from 0 */
 unsigned gb_check_axes(lua_State *L, int index, int ndim);
 gb_shape gb_check_sizes(lua_State *L, int first, int last,
@@ -98,6 +110,9 @@ void gb_open_routines(lua_State *L);
 void gb_open_random(lua_State *L);
 void gb_open_devices(lua_State *L);
 void gb_open_files(lua_State *L);
+void gb_open_fuse(lua_State *L);
+void gb_open_scan(lua_State *L);
+void gb_open_kernel(lua_State *L);
 
 /* Sets functions in `core`, for the library's Lua code, which has checked the arguments. */
 void gb_set_private(lua_State *L, const luaL_Reg *functions);

@@ -33,3 +33,11 @@ void gb_pace_collector(lua_State *L, int64_t upcoming_bytes) {
     int64_t allowance = gb_max(gb_max(GB_MIB, 2 * upcoming_bytes), surviving / 2);
     if (gb_counters.bytes_charged - charged_at_young + upcoming_bytes > allowance) gb_collect_young(L);
 }
+
+void gb_push_weak_table(lua_State *L, const char *mode) {
+    lua_newtable(L);
+    lua_createtable(L, 0, 1);
+    lua_pushstring(L, mode);
+    lua_setfield(L, -2, "__mode");
+    lua_setmetatable(L, -2);
+}

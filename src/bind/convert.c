@@ -41,7 +41,7 @@ static gb_tensor *push_transferred(lua_State *L, const gb_tensor *t, gb_device *
     if (gb_is_host(device)) {
         download(L, t, gb_data(out), gb_numel(&t->shape));
     } else if (out->storage->bytes > 0) {
-        gb_flush(L);
+        if (t->storage->references > 0) gb_flush(L); /* the tape may be about to write it */
         gb_check(L, gb_storage_check(t->storage));
         gb_check(L, device->backend->upload(device, gb_data(out), gb_data(t), out->storage->bytes));
     }
@@ -50,6 +50,7 @@ static gb_tensor *push_transferred(lua_State *L, const gb_tensor *t, gb_device *
 
 gb_tensor *gb_push_converted(lua_State *L, const gb_tensor *t, gb_device *device, gb_dtype dtype) {
     if (device == gb_device_of(t)) return push_copy(L, t, dtype);
+    gb_refuse_in_scan(L, "move a tensor between devices", "move it with :to before the scan");
     if (!gb_is_host(device) && !gb_is_host(gb_device_of(t))) t = push_transferred(L, t, gb_host());
     gb_tensor *out = push_transferred(L, t, device);
     return dtype == out->dtype ? out : push_copy(L, out, dtype);

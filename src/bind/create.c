@@ -126,6 +126,14 @@ static gb_shape measure_nested(lua_State *L, gb_dtype *dtype) {
 /* gb.tensor(data, options) */
 static int l_tensor(lua_State *L) {
     gb_arguments a = gb_check_arguments(L, 1, 1, PLACEMENT);
+    if (gb_is_recording() && !gb_is_tensor(L, 1)) { /* made once, and copied at each step in case the step changes it */
+        lua_pushcfunction(L, l_tensor);
+        lua_insert(L, 1);
+        gb_call_unrecorded(L);
+        const gb_tensor *constant = gb_to_tensor(L, -1);
+        gb_push_converted(L, constant, gb_device_of(constant), constant->dtype);
+        return 1;
+    }
     const gb_tensor *source = gb_to_tensor(L, 1);
     if (source) {
         gb_push_converted(L, source, gb_option_device(L, a.options, gb_device_of(source)),

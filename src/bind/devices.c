@@ -1,5 +1,6 @@
 /* devices.c: choosing, asking about and waiting for devices. */
 #include <omp.h>
+#include <unistd.h>
 
 #include "bind/bind.h"
 #include "core/util.h"
@@ -117,6 +118,9 @@ static int l_reset_peak(lua_State *L) {
 /* core.clock() -> wall seconds */
 static int l_clock(lua_State *L) { return lua_pushnumber(L, omp_get_wtime()), 1; }
 
+/* core.stderr_is_terminal() */
+static int l_stderr_is_terminal(lua_State *L) { return lua_pushboolean(L, isatty(STDERR_FILENO)), 1; }
+
 /* core.why_no_gpu() -> a reason, or nil */
 static int l_why_no_gpu(lua_State *L) { return lua_pushstring(L, gb_why_no_gpu()), 1; }
 
@@ -135,5 +139,5 @@ void gb_open_devices(lua_State *L) {
                                   {"counters", l_counters},
                                   {"reset_peak", l_reset_peak},
                                   {0}});
-    gb_set_private(L, (luaL_Reg[]){{"clock", l_clock}, {"why_no_gpu", l_why_no_gpu}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"clock", l_clock}, {"stderr_is_terminal", l_stderr_is_terminal}, {"why_no_gpu", l_why_no_gpu}, {0}});
 }

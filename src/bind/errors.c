@@ -9,11 +9,11 @@
 
 void gb_name_function(lua_State *L, int index, const char *name) {
     index = lua_absindex(L, index);
-    if (!luaL_getsubtable(L, LUA_REGISTRYINDEX, NAMES)) {
-        lua_createtable(L, 0, 1);
-        lua_pushliteral(L, "k");
-        lua_setfield(L, -2, "__mode");
-        lua_setmetatable(L, -2);
+    if (lua_getfield(L, LUA_REGISTRYINDEX, NAMES) == LUA_TNIL) {
+        lua_pop(L, 1);
+        gb_push_weak_table(L, "k");
+        lua_pushvalue(L, -1);
+        lua_setfield(L, LUA_REGISTRYINDEX, NAMES);
     }
     lua_pushvalue(L, index);
     lua_pushstring(L, name);

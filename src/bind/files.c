@@ -13,6 +13,7 @@ static gb_status read_file(const char *path, gb_reader *read, gb_tensor *t) {
 
 static int push_file(lua_State *L, gb_reader *read) {
     const char *path = gb_check_string(L, 1, "path");
+    gb_refuse_in_scan(L, "load a file", "load it before the scan");
     gb_pace_collector(L, 0);
     gb_status status = read_file(path, read, gb_push_unset(L));
     if (status == GB_NO_MEMORY) {

@@ -1,5 +1,6 @@
-/* flush.c: when the tape runs: after every operation, or at the end of a fused call. */
+/* flush.c: when the tape runs: after every operation, at the end of a fused call, or in a scan's replay. */
 #include "bind/bind.h"
+#include "core/scan.h"
 #include "core/tape.h"
 
 /* Below this, storing every temporary is cheaper than asking the collector which ones are dead. */
@@ -12,6 +13,7 @@ static lua_State *fusing;
 /* Lua has no reference counts, but a young collection finalises the handles of dead temporaries, and the tape
  * then skips their stores. */
 static gb_status try_flush(lua_State *L, bool fused) {
+    if (gb_is_recording()) return gb_tape_is_long() ? gb_scan_keep() : GB_OK;
     if (fused && gb_tape_pending_bytes() >= WORTH_COLLECTING) gb_collect_young(L);
     gb_status status = gb_tape_flush();
     if (status == GB_NO_MEMORY) {
@@ -22,15 +24,22 @@ static gb_status try_flush(lua_State *L, bool fused) {
     return status;
 }
 
-void gb_flush(lua_State *L) { gb_check(L, try_flush(L, fusing == L)); }
+gb_status gb_try_flush(lua_State *L) { return try_flush(L, fusing == L); }
+
+void gb_flush(lua_State *L) {
+    gb_refuse_in_scan(L, "read a value, wait, or make a shape that depends on data",
+                      "keep values as tensors (x:sum{keepdims = true}, x[{ {i, i} }], gb.where for a branch or x[mask]), "
+                      "return what you want to see, or use gb.fuse in a Lua loop");
+    gb_check(L, gb_try_flush(L));
+}
 
 void gb_commit(lua_State *L, gb_status recorded) {
     if (recorded != GB_OK) {
         lua_pushstring(L, gb_message());
-        try_flush(L, fusing == L); /* what was recorded before the failure, which must not pile up */
+        gb_try_flush(L); /* what was recorded before the failure, which must not pile up */
         gb_raise(L, "%s", lua_tostring(L, -1));
     }
-    if (fusing != L || gb_tape_is_long()) gb_flush(L);
+    if (fusing != L || gb_tape_is_long()) gb_check(L, gb_try_flush(L));
 }
 
 void gb_check_arrived(lua_State *L, gb_device *device) {

@@ -43,12 +43,20 @@ static const gb_tensor *check_operands(lua_State *L, const gb_functor *f, int gi
 }
 
 /* With no tensor at all the result is a Lua value, computed at Lua's precision. */
-static int apply_to_numbers(lua_State *L, gb_functor_id id, const gb_value *args) {
+static int l_apply_to_numbers(lua_State *L) {
+    gb_functor_id id = (gb_functor_id)lua_tointeger(L, 1);
+    const gb_value *args = lua_touserdata(L, 2);
     gb_dtype dtype = gb_functor_result(&gb_functors[id], args, &(gb_tensor){.dtype = GB_F64});
     const gb_tensor *out = gb_push_result(L, gb_host(), dtype, &(gb_shape){0});
     gb_commit(L, gb_record_functor(id, args, NULL, out));
     gb_push_element(L, out);
     return 1;
+}
+
+static int apply_to_numbers(lua_State *L, gb_functor_id id, const gb_value *args) {
+    lua_settop(L, 0);
+    lua_pushcfunction(L, l_apply_to_numbers), lua_pushinteger(L, id), lua_pushlightuserdata(L, (void *)args);
+    return gb_call_unrecorded(L);
 }
 
 static int apply(lua_State *L, gb_functor_id id, const gb_value *args, const gb_tensor *first) {

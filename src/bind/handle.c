@@ -43,6 +43,7 @@ gb_tensor *gb_push_unset(lua_State *L) {
     h->tensor.storage = NULL, h->owner = h;
     lua_rawgetp(L, LUA_REGISTRYINDEX, &owner_metatable);
     lua_setmetatable(L, -2);
+    if (gb_is_recording()) gb_note_made(L);
     return &h->tensor;
 }
 
@@ -74,6 +75,7 @@ gb_tensor *gb_push_view(lua_State *L, int base) {
     else
         lua_getiuservalue(L, base, 1);
     lua_setiuservalue(L, -2, 1);
+    if (h->tensor.pace != GB_FIXED) gb_note_made(L);
     return &h->tensor;
 }
 
@@ -85,20 +87,27 @@ static int l_collect(lua_State *L) {
     return 0;
 }
 
-/* x:free(). An owner releases the memory, and its views with it; a view only lets go of its owner. */
-static int l_close(lua_State *L) {
-    handle *h = to_handle(L, 1);
-    if (!h) gb_raise_expected(L, 1, "x", "a tensor");
-    if (!h->tensor.storage) return 0;
+bool gb_is_moving_view(lua_State *L, int index) {
+    const handle *h = to_handle(L, index);
+    return h && h->owner != h && h->tensor.pace != GB_FIXED;
+}
+
+/* An owner releases the memory, and its views with it; a view only lets go of its owner. */
+void gb_free_handle(lua_State *L, int index) {
+    index = lua_absindex(L, index);
+    handle *h = to_handle(L, index);
+    if (!h) gb_raise_expected(L, index, "x", "a tensor");
+    if (!h->tensor.storage) return;
     if (h->owner == h) {
         gb_storage_disown(h->tensor.storage, GB_FREED);
     } else {
         h->tensor.storage = NULL;
         lua_pushnil(L);
-        lua_setiuservalue(L, 1, 1);
+        lua_setiuservalue(L, index, 1);
     }
-    return 0;
 }
+
+static int l_close(lua_State *L) { return gb_free_handle(L, 1), 0; }
 
 static int l_free(lua_State *L) {
     gb_check_arguments(L, 1, 1, NULL);

@@ -30,7 +30,10 @@ static int l_poisson(lua_State *L) {
     return 1;
 }
 
+#define SEED_FIRST "seed before the scan; draws are fresh at each step"
+
 static int l_manual_seed(lua_State *L) {
+    gb_refuse_in_scan(L, "seed the generator", SEED_FIRST);
     gb_random =
         (gb_generator){gb_check_arguments(L, 0, 1, NULL).count ? gb_check_integer(L, 1, "the seed") : 0, 0};
     return 0;
@@ -45,6 +48,7 @@ static int l_rng_state(lua_State *L) {
 }
 
 static int l_set_rng_state(lua_State *L) {
+    gb_refuse_in_scan(L, "set the generator", SEED_FIRST);
     gb_check_arguments(L, 1, 1, NULL);
     if (!lua_istable(L, 1)) gb_raise_expected(L, 1, "the state", "a table from gb.rng_state()");
     gb_check_keys(L, 1, "seed, calls");

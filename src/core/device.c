@@ -23,31 +23,38 @@ gb_device *gb_host(void) {
     return &devices[0];
 }
 
-/* The back end is a shared object beside this one, so that nothing else depends on the driver. */
-static gb_status open_cuda(const gb_backend **backend, int *count) {
-    if (!dlopen("libcuda.so.1", RTLD_LAZY)) {
-        gb_set_message("no NVIDIA driver is installed (libcuda.so.1 was not found)");
-        return GB_OK;
-    }
+/* The back end is a shared object beside this one, so that nothing else depends on CUDA. */
+static const gb_cuda_exports *open_cuda(void) {
     Dl_info self;
     char path[4096];
     dladdr(devices, &self);
     const char *slash = strrchr(self.dli_fname, '/');
-    snprintf(path, sizeof path, "%.*s" CUDA_LIBRARY, slash ? (int)(slash + 1 - self.dli_fname) : 0,
-             self.dli_fname);
+    snprintf(path, sizeof path, "%.*s" CUDA_LIBRARY, slash ? (int)(slash + 1 - self.dli_fname) : 0, self.dli_fname);
     void *library = dlopen(path, RTLD_NOW);
-    gb_cuda_opener *open = library ? (gb_cuda_opener *)dlsym(library, "gb_cuda_open") : NULL;
-    if (!open)
-        return GB_FAIL("the CUDA back end is missing; install the CUDA toolkit and build again (%s)",
-                       dlerror());
-    return open(backend, count);
+    return library ? dlsym(library, "gb_cuda") : NULL;
+}
+
+const gb_backend *gb_gpu_backend(void) {
+    const gb_cuda_exports *cuda = open_cuda();
+    return cuda ? cuda->backend : NULL;
+}
+
+static gb_status find_gpus(const gb_backend **backend, int *count) {
+    if (!dlopen("libcuda.so.1", RTLD_LAZY)) {
+        gb_set_message("no NVIDIA driver is installed (libcuda.so.1 was not found)");
+        return GB_OK;
+    }
+    const gb_cuda_exports *cuda = open_cuda();
+    if (!cuda) return GB_FAIL("the CUDA back end is missing; install the CUDA toolkit and build again (%s)", dlerror());
+    *backend = cuda->backend;
+    return cuda->count_devices(count);
 }
 
 int gb_gpu_count(void) {
     if (gpu_count >= 0) return gpu_count;
     const gb_backend *backend = NULL;
     int count = 0;
-    gpu_is_broken = open_cuda(&backend, &count) != GB_OK;
+    gpu_is_broken = find_gpus(&backend, &count) != GB_OK;
     gpu_count = gpu_is_broken ? 0 : (int)gb_min(count, MAX_GPUS);
     if (gpu_count == 0) snprintf(why_no_gpu, sizeof why_no_gpu, "%s", gb_message());
     for (int i = 0; i < gpu_count; i++) {

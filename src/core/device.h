@@ -25,6 +25,19 @@ typedef struct {
     bool exclude_self;          /* query i never finds point i */
 } gb_knn_query;
 
+/* A recorded step, to be run `steps` times. The back end sets its device's clock before each call of run_step. */
+typedef struct {
+    int64_t steps;
+    int kernels;
+    const gb_plan *only_plan; /* if the step is nothing else; its rows then never read one another's writes */
+    gb_status (*run_step)(void);
+} gb_replay;
+
+typedef struct {
+    void *function;
+    unsigned grid[3], block[3], shared_bytes;
+} gb_user_launch;
+
 /* Arguments arrive checked, allocated, not empty and (matmul's aside) contiguous. Work may be queued; it runs
  * in order. A function that fails for lack of memory has changed none of its inputs, and may be called again.
  */
@@ -39,6 +52,11 @@ typedef struct {
     gb_status (*download)(gb_device *device, void *host, const void *from, int64_t bytes); /* waits */
 
     gb_status (*run_plan)(gb_device *device, gb_plan *plan);
+    gb_status (*replay)(gb_device *device, const gb_replay *replay);
+
+    /* On GPUs only. With no device, the source is compiled and not loaded. */
+    gb_status (*load_user_kernel)(gb_device *device, const char *name, const char *source, void **function);
+    gb_status (*launch_user_kernel)(gb_device *device, const gb_user_launch *launch, void **arguments);
 
     /* c = alpha a b + beta c on [batch, rows, columns] floats that gb_blas_layout accepts; c is row-major. */
     gb_status (*matmul)(gb_device *device, const gb_tensor *a, const gb_tensor *b, const gb_tensor *c,
@@ -85,13 +103,19 @@ struct gb_device {
     gb_pool pool;
 };
 
-/* What the CUDA back end's shared object exports, under the name "gb_cuda_open". Finding no GPU is not a
- * failure, but leaves the reason in gb_message(). */
-typedef gb_status gb_cuda_opener(const gb_backend **backend, int *count);
+/* What the CUDA back end's shared object exports, under the name "gb_cuda". Finding no GPU is not a failure, but
+ * leaves the reason in gb_message(). */
+typedef struct {
+    const gb_backend *backend;
+    gb_status (*count_devices)(int *count);
+} gb_cuda_exports;
 
 static inline bool gb_is_host(const gb_device *device) { return device->ordinal < 0; }
 
 gb_device *gb_host(void);
+
+/* The CUDA back end if it was built, whether or not there is a GPU; else NULL. */
+const gb_backend *gb_gpu_backend(void);
 
 /* The first call of any of these four looks for GPUs. */
 int gb_gpu_count(void);

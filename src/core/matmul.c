@@ -75,7 +75,7 @@ static gb_status add_blas(const gb_tensor *a, const gb_tensor *b, gb_blend blend
                           const gb_tensor *c) {
     if (gb_max(gb_max(rows_of(a), columns_of(a)), columns_of(b)) > INT32_MAX)
         return GB_FAIL("a matrix may have at most %d rows or columns", INT32_MAX);
-    gb_call call = {run_matmul, 2, 3, {*a, *b, *c}, {{.f64 = blend.alpha}, {.f64 = blend.beta}, {.i64 = tf32}}};
+    gb_call call = {"matmul", run_matmul, 2, 3, {*a, *b, *c}, {{.f64 = blend.alpha}, {.f64 = blend.beta}, {.i64 = tf32}}};
     return gb_tape_add_call(&call);
 }
 
@@ -123,6 +123,7 @@ gb_status gb_record_matmul(const gb_tensor *a, const gb_tensor *b, gb_blend blen
     GB_TRY(gb_check_together(b, a));
     GB_TRY(gb_check_together(a, out));
     GB_TRY(gb_check_output(out));
-    gb_scratch scratch = {0};
+    gb_scratch scratch;
+    scratch.count = 0;
     return gb_scratch_release(&scratch, add_matmul(&scratch, a, b, blend, tf32, out));
 }

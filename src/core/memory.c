@@ -7,8 +7,7 @@
 
 gb_counter_set gb_counters;
 
-/* GIBBOUS_POOL=0 gives every block its own exact allocation, so that memory checkers see its ends. */
-static bool pooling(void) {
+bool gb_is_pooling(void) {
     static int on = -1;
     if (on < 0) {
         const char *setting = getenv("GIBBOUS_POOL");
@@ -21,7 +20,7 @@ static bool pooling(void) {
 static int size_class(int64_t *bytes) {
     int shift = gb_bits_for(gb_max(*bytes, 512)) - 4;
     int64_t steps = ((gb_max(*bytes, 512) - 1) >> shift) + 1; /* 9 to 16 */
-    *bytes = pooling() ? steps << shift : gb_max(*bytes, 1);
+    *bytes = gb_is_pooling() ? steps << shift : gb_max(*bytes, 1);
     return 8 * shift + (int)steps - 9;
 }
 
@@ -36,7 +35,7 @@ void gb_trim_pool(gb_device *device) {
 static gb_status allocate_fresh(gb_device *device, int64_t bytes, void **block) {
     gb_pool *pool = &device->pool;
     /* Blocks of sizes that nobody asks for any more must not lift the footprint far past its peak. */
-    if (pool->cached > 64 * GB_MIB && pool->in_use + pool->cached + bytes > 2 * pool->peak)
+    if (!pool->held && pool->cached > 64 * GB_MIB && pool->in_use + pool->cached + bytes > 2 * pool->peak)
         gb_trim_pool(device);
     gb_status status = device->backend->allocate(device, bytes, block);
     if (status == GB_NO_MEMORY && pool->cached > 0) {
@@ -82,7 +81,7 @@ void gb_deallocate(gb_device *device, void *block, int64_t bytes) {
     struct gb_bin *bin = &pool->bins[size_class(&bytes)];
     pool->in_use -= bytes;
     gb_counters.bytes_in_use -= bytes;
-    if (!pooling() || !make_room(bin)) {
+    if (!gb_is_pooling() || !make_room(bin)) {
         device->backend->deallocate(device, block);
         return;
     }

@@ -19,10 +19,14 @@ typedef struct {
         int count, capacity;
     } bins[GB_SIZE_CLASSES];
     int64_t in_use, peak, cached;
+    bool held; /* a graph may point into the cached blocks, so they must stay */
 } gb_pool;
 
 gb_status gb_allocate(gb_device *device, int64_t bytes, void **block);
 void gb_deallocate(gb_device *device, void *block, int64_t bytes);
+
+/* GIBBOUS_POOL=0 gives every block its own exact allocation, so that memory checkers see its ends. */
+bool gb_is_pooling(void);
 
 /* Gives the cached blocks back to the system. */
 void gb_trim_pool(gb_device *device);

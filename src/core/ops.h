@@ -74,6 +74,7 @@ typedef struct {
     gb_dtype dtype;
     gb_scalar number;
     const gb_tensor *tensor;
+    bool counts_steps; /* an int64 number that grows by 1 at each step of a scan */
 } gb_value;
 
 static inline gb_value gb_elements(const gb_tensor *t) { return (gb_value){GB_ELEMENTS, t->dtype, {0}, t}; }

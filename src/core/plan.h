@@ -27,7 +27,7 @@ enum {
 };
 
 typedef enum {
-    GB_SCALAR,   /* scalars[slot] */
+    GB_SCALAR,   /* scalars[slot]; plus the step of a scan, if `op` is set */
     GB_LOAD,     /* the element of operands[slot] */
     GB_POSITION, /* the offset that the strides of operands[slot] give, with no memory behind it */
     GB_RANDOM,   /* distribution `op` at that offset; args: seed, call number (both scalars) */
@@ -72,6 +72,7 @@ typedef struct {
     int64_t rows, row_length; /* both positive */
     const gb_instruction *instructions;
     const gb_scalar *scalars;
+    const char *kind, *source; /* set by the back end, for f:explain(); they last as long as the process */
     gb_operand operands[GB_MAX_OPERANDS];
 } gb_plan;
 

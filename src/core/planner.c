@@ -94,7 +94,7 @@ static int emit_cast(gb_group *g, int value, gb_dtype dtype) {
 static int emit_argument(gb_group *g, gb_value value, const gb_access *access, gb_dtype dtype) {
     if (value.kind == GB_NUMBER) {
         g->scalars[g->scalar_count] = gb_convert(value.number, value.dtype, dtype);
-        return emit(g, (gb_instruction){.opcode = GB_SCALAR, .dtype = dtype, .slot = g->scalar_count++});
+        return emit(g, (gb_instruction){.opcode = GB_SCALAR, .dtype = dtype, .op = value.counts_steps, .slot = g->scalar_count++});
     }
     gb_access *a = use_access(g, access);
     if (a->value < 0) {
@@ -227,7 +227,8 @@ void gb_group_start(gb_group *g, const gb_node *node) {
 
 void gb_group_start_call(gb_group *g, const gb_call *call) {
     reset(g, gb_device_of(&call->tensors[0]));
-    g->call = *call;
+    memcpy(&g->call, call, offsetof(gb_call, tensors) + call->count * sizeof *call->tensors);
+    memcpy(g->call.parameters, call->parameters, sizeof call->parameters);
     for (int i = 0; i < call->count; i++) {
         gb_access access = {.storage = call->tensors[i].storage, .anywhere = true};
         access.creates = i >= call->inputs && !access.storage->filled;

@@ -4,7 +4,7 @@
 
 #include "core/ops.h"
 
-enum { GB_CALL_TENSORS = 8 };
+enum { GB_CALL_TENSORS = 16, GB_CALL_PARAMETERS = 40 };
 
 /* An operation that can fuse: one instruction, its arguments, and where the result goes. */
 typedef struct {
@@ -20,10 +20,11 @@ typedef struct {
 
 /* An operation that cannot: a routine of the back end. */
 typedef struct gb_call {
+    const char *name;
     gb_status (*run)(gb_device *device, const struct gb_call *call);
     int inputs, count; /* the tensors after the inputs are written */
     gb_tensor tensors[GB_CALL_TENSORS];
-    gb_scalar parameters[3];
+    gb_scalar parameters[GB_CALL_PARAMETERS];
 } gb_call;
 
 /* One view of a storage, in the group's axes. Each holds a reference. */
@@ -60,11 +61,16 @@ bool gb_group_join(gb_group *group, const gb_node *node);
 /* Whether a read (or a write) of the storage must come after the group. */
 bool gb_group_precedes(const gb_group *group, const gb_storage *storage, bool writes);
 
-/* Whether anything outside the group can still read an access's storage. */
-bool gb_access_escapes(const gb_group *group, const gb_access *access);
+/* Allocates the written storage that anything outside the group can still read. */
+gb_status gb_group_allocate(const gb_group *group);
 
-/* Completes the instructions with stores, and lays out the plan. Storage that escapes must be allocated. The
- * group is left as it was, and the plan points into it. */
+/* Completes an allocated group's instructions with stores, and lays out the plan, which points into it. */
 void gb_group_plan(gb_group *group, gb_plan *plan);
+
+/* A call has no use for the plan. */
+gb_status gb_group_run(const gb_group *group, gb_plan *plan);
+
+/* Drops its references. If it has not run, the tensors it would have made report that when used. */
+void gb_group_release(const gb_group *group, bool has_run);
 
 #endif

@@ -132,7 +132,8 @@ static gb_status add_masked(gb_scratch *scratch, gb_functor_id id, const gb_valu
 gb_status gb_record_functor(gb_functor_id id, const gb_value *args, const gb_tensor *mask,
                             const gb_tensor *out) {
     if (!mask) return add_functor(id, args, out);
-    gb_scratch scratch = {0};
+    gb_scratch scratch;
+    scratch.count = 0;
     return gb_scratch_release(&scratch, add_masked(&scratch, id, args, mask, out));
 }
 
@@ -180,7 +181,8 @@ static gb_status add_reduction(gb_reduction_id id, const gb_tensor *x, const gb_
 gb_status gb_record_reduction(gb_reduction_id id, const gb_tensor *x, const gb_tensor *y, unsigned axes,
                               double ddof, gb_blend blend, const gb_tensor *out) {
     if (blend.alpha == 1 && blend.beta == 0) return add_reduction(id, x, y, axes, ddof, out);
-    gb_scratch scratch = {0};
+    gb_scratch scratch;
+    scratch.count = 0;
     const gb_tensor *result;
     gb_dtype wide = gb_widest(gb_reduction_compute(&gb_reductions[id], x->dtype));
     gb_status status = gb_scratch_new(&scratch, gb_device_of(x), wide, &out->shape, &result);

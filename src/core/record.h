@@ -23,10 +23,10 @@ extern gb_generator gb_random;
 gb_status gb_check_output(const gb_tensor *out);
 gb_status gb_check_together(const gb_tensor *a, const gb_tensor *b);
 
-/* Internal tensors that last for one operation. Start from {0}, and end with gb_scratch_release. */
+/* Internal tensors that last for one operation. Start with a count of 0, and end with gb_scratch_release. */
 typedef struct {
     int count;
-    gb_tensor tensors[10];
+    gb_tensor tensors[16];
 } gb_scratch;
 gb_status gb_scratch_new(gb_scratch *scratch, gb_device *device, gb_dtype dtype, const gb_shape *shape,
                          const gb_tensor **t);

@@ -19,11 +19,19 @@ static gb_status prepare(gb_scratch *scratch, gb_call *call, const gb_dtype *dty
         GB_TRY(gb_scratch_copy(scratch, dtypes[i], &t));
         call->tensors[i] = *t;
     }
-    return gb_tape_add_call(call);
+    if (out->pace == GB_FIXED) return gb_tape_add_call(call);
+
+    /* A graph's pointers are fixed, so a target that moves with a scan goes through a copy too. */
+    gb_tensor target = *out;
+    GB_TRY(gb_scratch_copy(scratch, out->dtype, &out));
+    call->tensors[call->inputs] = *out;
+    GB_TRY(gb_tape_add_call(call));
+    return gb_record_copy(gb_elements(out), &target);
 }
 
 static gb_status record(gb_call *call, const gb_dtype *dtypes) {
-    gb_scratch scratch = {0};
+    gb_scratch scratch;
+    scratch.count = 0;
     return gb_scratch_release(&scratch, prepare(&scratch, call, dtypes));
 }
 
@@ -32,7 +40,7 @@ static gb_status run_argsort(gb_device *device, const gb_call *c) {
 }
 
 gb_status gb_record_argsort(const gb_tensor *x, bool descending, const gb_tensor *order) {
-    return record(&(gb_call){run_argsort, 1, 2, {*x, *order}, {{descending}}}, &x->dtype);
+    return record(&(gb_call){"argsort", run_argsort, 1, 2, {*x, *order}, {{descending}}}, &x->dtype);
 }
 
 static gb_status run_cumsum(gb_device *device, const gb_call *c) {
@@ -40,7 +48,7 @@ static gb_status run_cumsum(gb_device *device, const gb_call *c) {
 }
 
 gb_status gb_record_cumsum(const gb_tensor *x, bool exclusive, const gb_tensor *sums) {
-    return record(&(gb_call){run_cumsum, 1, 2, {*x, *sums}, {{exclusive}}}, &sums->dtype);
+    return record(&(gb_call){"cumsum", run_cumsum, 1, 2, {*x, *sums}, {{exclusive}}}, &sums->dtype);
 }
 
 static gb_status run_scatter(gb_device *device, const gb_call *c) {
@@ -52,7 +60,7 @@ gb_status gb_record_scatter(const gb_tensor *indices, const gb_tensor *source, b
                             const gb_tensor *target) {
     if (gb_numel(&source->shape) == 0) return GB_OK;
     if (gb_numel(&target->shape) == 0) return GB_FAIL("cannot index an axis of size 0");
-    return record(&(gb_call){run_scatter, 2, 3, {*indices, *source, *target}, {{add}}},
+    return record(&(gb_call){"scatter", run_scatter, 2, 3, {*indices, *source, *target}, {{add}}},
                   (gb_dtype[]){GB_I64, target->dtype});
 }
 
@@ -65,7 +73,7 @@ gb_status gb_record_searchsorted(const gb_tensor *sorted, const gb_tensor *value
                                  const gb_tensor *positions) {
     gb_dtype dtype =
         sorted->dtype == values->dtype ? sorted->dtype : gb_widest(gb_max(sorted->dtype, values->dtype));
-    return record(&(gb_call){run_searchsorted, 2, 3, {*sorted, *values, *positions}, {{right}}},
+    return record(&(gb_call){"searchsorted", run_searchsorted, 2, 3, {*sorted, *values, *positions}, {{right}}},
                   (gb_dtype[]){dtype, dtype});
 }
 
@@ -75,8 +83,7 @@ static gb_status run_poisson(gb_device *device, const gb_call *c) {
 }
 
 gb_status gb_record_poisson(const gb_tensor *rates, const gb_tensor *counts) {
-    gb_call call = {
-        run_poisson, 1, 2, {*rates, *counts}, {{(int64_t)gb_random.seed}, {(int64_t)gb_random.calls}}};
+    gb_call call = {"poisson", run_poisson, 1, 2, {*rates, *counts}, {{(int64_t)gb_random.seed}, {(int64_t)gb_random.calls}}};
     GB_TRY(record(&call, &counts->dtype));
     gb_random.calls++;
     return GB_OK;
@@ -87,7 +94,7 @@ static gb_status run_knn_build(gb_device *device, const gb_call *c) {
 }
 
 gb_status gb_record_knn_build(const gb_tensor *points, const gb_tensor *frame, const gb_tensor *index) {
-    return record(&(gb_call){run_knn_build, 2, 3, {*points, *frame, *index}, {{0}}},
+    return record(&(gb_call){"knn_build", run_knn_build, 2, 3, {*points, *frame, *index}, {{0}}},
                   (gb_dtype[]){points->dtype, GB_F64});
 }
 
@@ -98,7 +105,7 @@ static gb_status run_knn_search(gb_device *device, const gb_call *c) {
 }
 
 gb_status gb_record_knn_search(const gb_knn_query *q) {
-    gb_call call = {run_knn_search,
+    gb_call call = {"knn_search", run_knn_search,
                     4,
                     6,
                     {*q->points, *q->frame, *q->index, *q->queries, *q->squares, *q->neighbors},
@@ -113,7 +120,7 @@ static gb_status run_som_online(gb_device *device, const gb_call *c) {
 
 gb_status gb_record_som_online(const gb_som_run *r) {
     if (gb_numel(&r->order->shape) == 0) return GB_OK;
-    gb_call call = {run_som_online,
+    gb_call call = {"som_online", run_som_online,
                     6,
                     7,
                     {*r->grid, *r->samples, *r->order, *r->rate, *r->sigma, *r->radius, *r->weights},

@@ -6,6 +6,7 @@
 #define GB_ROUTINES_H
 
 #include "core/device.h"
+#include "core/ops.h"
 
 gb_status gb_record_argsort(const gb_tensor *x, bool descending, const gb_tensor *order);
 gb_status gb_record_cumsum(const gb_tensor *x, bool exclusive, const gb_tensor *sums);
@@ -17,5 +18,10 @@ gb_status gb_record_poisson(const gb_tensor *rates, const gb_tensor *counts); /*
 gb_status gb_record_knn_build(const gb_tensor *points, const gb_tensor *frame, const gb_tensor *index);
 gb_status gb_record_knn_search(const gb_knn_query *query);
 gb_status gb_record_som_online(const gb_som_run *run);
+
+enum { GB_MAX_USER_ARGUMENTS = 32 };
+
+/* Tensors are contiguous, and numbers already have their parameters' types. */
+gb_status gb_record_user_kernel(gb_device *device, const gb_user_launch *launch, const gb_value *arguments, int count);
 
 #endif

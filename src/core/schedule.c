@@ -1,9 +1,11 @@
-/* schedule.c: turns a finished group into a plan, deciding what is stored and when each instruction runs. */
+/* schedule.c: runs a finished group, deciding what is stored and when each instruction runs. */
+#include "core/device.h"
 #include "core/planner.h"
+#include "core/trace.h"
 #include "core/util.h"
 
 /* A written storage has one access in its group, so any other reference is from a later one. */
-bool gb_access_escapes(const gb_group *group, const gb_access *access) {
+static bool escapes_group(const gb_group *group, const gb_access *access) {
     return group->call.run || access->storage->ownership == GB_REACHABLE || access->storage->references > 1;
 }
 
@@ -36,7 +38,7 @@ static void bind_operands(gb_group *g, gb_plan *plan) {
     for (int k = 0; k < g->access_count; k++) {
         const gb_access *a = &g->accesses[k];
         gb_operand *operand = &plan->operands[k];
-        bool escapes = a->written && gb_access_escapes(g, a);
+        bool escapes = a->written && escapes_group(g, a);
         bool has_memory = a->storage && (escapes || a->loaded || a->anywhere);
         operand->data = has_memory ? (char *)a->storage->data + a->offset * gb_dtype_size(a->dtype) : NULL;
         operand->pace = a->pace, operand->advance = a->advance;
@@ -101,4 +103,24 @@ void gb_group_plan(gb_group *g, gb_plan *plan) {
     bind_operands(g, plan);
     assign_phases(g, plan);
     gb_plan_simplify(plan);
+}
+
+gb_status gb_group_allocate(const gb_group *g) {
+    for (const gb_access *a = g->accesses; a < g->accesses + g->access_count; a++)
+        if (a->written && escapes_group(g, a)) GB_TRY(gb_storage_allocate(a->storage));
+    return GB_OK;
+}
+
+gb_status gb_group_run(const gb_group *g, gb_plan *plan) {
+    GB_TRY(g->call.run ? g->call.run(g->device, &g->call) : g->device->backend->run_plan(g->device, plan));
+    gb_traces[gb_counters.kernels_launched++ % GB_TRACED] =
+        g->call.run ? (gb_trace){g->call.name} : (gb_trace){plan->kind, plan->source, plan->rows, plan->row_length};
+    return GB_OK;
+}
+
+void gb_group_release(const gb_group *g, bool has_run) {
+    for (const gb_access *a = g->accesses; a < g->accesses + g->access_count; a++) {
+        if (!has_run && a->creates && a->storage->ownership == GB_REACHABLE) gb_storage_disown(a->storage, GB_LOST);
+        gb_storage_release(a->storage);
+    }
 }

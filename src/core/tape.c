@@ -4,11 +4,8 @@
 
 #include "core/device.h"
 
-enum {
-    LONG_TAPE = 96, /* nodes */
-    CAPACITY =
-        LONG_TAPE + 32, /* groups; no operation of record.h or routines.h adds more than the difference */
-};
+/* No one operation adds more than SPARE nodes. */
+enum { LONG_TAPE = 96, SPARE = 40, CAPACITY = LONG_TAPE + SPARE };
 
 static gb_group groups[CAPACITY];
 static gb_group *order[CAPACITY]; /* in the order they will run */
@@ -70,43 +67,24 @@ int64_t gb_tape_pending_bytes(void) {
     return bytes;
 }
 
-static gb_status run(gb_group *group) {
-    for (int k = 0; k < group->access_count; k++) {
-        const gb_access *a = &group->accesses[k];
-        if (a->written && gb_access_escapes(group, a)) GB_TRY(gb_storage_allocate(a->storage));
-    }
-    if (group->call.run) {
-        GB_TRY(group->call.run(group->device, &group->call));
-    } else {
-        gb_plan plan;
-        gb_group_plan(group, &plan);
-        GB_TRY(group->device->backend->run_plan(group->device, &plan));
-    }
-    gb_counters.kernels_launched++;
-    return GB_OK;
-}
+const gb_group *gb_tape_first(void) { return first < end ? order[first] : NULL; }
 
-static void retire_first(void) {
-    const gb_group *group = order[first++];
-    for (int k = 0; k < group->access_count; k++) gb_storage_release(group->accesses[k].storage);
-    if (first == end) first = end = nodes = 0;
+void gb_tape_take_first(void) {
+    if (++first == end) first = end = nodes = 0;
 }
 
 gb_status gb_tape_flush(void) {
-    while (first < end) {
-        GB_TRY(run(order[first]));
-        retire_first();
+    for (; first < end; gb_tape_take_first()) {
+        gb_group *group = order[first];
+        gb_plan plan;
+        GB_TRY(gb_group_allocate(group));
+        if (!group->call.run) gb_group_plan(group, &plan);
+        GB_TRY(gb_group_run(group, &plan));
+        gb_group_release(group, true);
     }
     return gb_host()->started ? gb_check_fault(gb_host()) : GB_OK;
 }
 
 void gb_tape_discard(void) {
-    while (first < end) {
-        const gb_group *group = order[first];
-        for (int k = 0; k < group->access_count; k++) {
-            const gb_access *a = &group->accesses[k];
-            if (a->creates && a->storage->ownership == GB_REACHABLE) gb_storage_disown(a->storage, GB_LOST);
-        }
-        retire_first();
-    }
+    for (; first < end; gb_tape_take_first()) gb_group_release(order[first], false);
 }

@@ -21,4 +21,8 @@ gb_status gb_tape_flush(void);
 /* Drops the tape. The tensors it would have made report that when used. */
 void gb_tape_discard(void);
 
+/* The next group to run, or NULL. Whoever takes it off the tape takes over its references. */
+const gb_group *gb_tape_first(void);
+void gb_tape_take_first(void);
+
 #endif

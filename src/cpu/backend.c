@@ -64,6 +64,14 @@ static gb_status copy(gb_device *device, void *to, const void *from, int64_t byt
     return GB_OK;
 }
 
+static gb_status replay(gb_device *device, const gb_replay *replay) {
+    static const gb_i64 zero = 0;
+    gb_clock *clock = &device->clock;
+    for (clock->base = &zero; clock->offset < replay->steps && device->mailbox->fault.kind == GB_NO_FAULT; clock->offset++)
+        GB_TRY(replay->run_step());
+    return GB_OK;
+}
+
 const gb_backend gb_cpu_backend = {
     .start = start,
     .wait = wait,
@@ -73,6 +81,7 @@ const gb_backend gb_cpu_backend = {
     .upload = copy,
     .download = copy,
     .run_plan = gb_cpu_run_plan,
+    .replay = replay,
     .matmul = gb_cpu_matmul,
     .argsort = gb_cpu_argsort,
     .cumsum = gb_cpu_cumsum,

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "core/trace.h"
 #include "core/util.h"
 #include "cpu/block.h"
 #include "cpu/cpu.h"
@@ -192,17 +193,16 @@ static bool run_tasks(const job *j) {
 }
 
 /* Nothing is compiled here, but a script's count of kernels should mean the same on every device. */
-static gb_status count_plan(const gb_plan *plan) {
+static gb_status count_plan(gb_plan *plan) {
     static gb_plan_cache seen;
-    void *entry;
-    GB_TRY(gb_plan_lookup(&seen, plan, "", 0, sizeof(bool), &entry));
-    gb_counters.kernels_compiled += !*(bool *)entry;
-    *(bool *)entry = true;
+    char **listing;
+    GB_TRY(gb_plan_lookup(&seen, plan, "", 0, sizeof *listing, (void **)&listing));
+    if (!*listing) *listing = gb_list_plan(plan), gb_counters.kernels_compiled++;
+    plan->kind = !plan->reduces ? "map" : plan->phases == 1 ? "map then reduce" : "row", plan->source = *listing;
     return GB_OK;
 }
 
-gb_status gb_cpu_run_plan(gb_device *device, gb_plan *plan) {
-    GB_TRY(count_plan(plan));
+static gb_status run(gb_device *device, const gb_plan *plan) {
     job j = {.plan = plan, .fault = &device->mailbox->fault};
     for (int i = 0; i < plan->instruction_count; i++) {
         const gb_instruction *in = &plan->instructions[i];
@@ -217,4 +217,28 @@ gb_status gb_cpu_run_plan(gb_device *device, gb_plan *plan) {
     bool ran = run_tasks(&j);
     gb_deallocate(device, j.partials, bytes);
     return ran ? GB_OK : GB_FAIL_MEMORY("out of memory for a thread's buffers");
+}
+
+/* Moves a copy of the plan's pointers and numbers on to the clock's step. */
+static gb_status run_at_step(gb_device *device, const gb_plan *plan) {
+    const gb_clock *clock = &device->clock;
+    gb_plan now;
+    gb_scalar scalars[GB_MAX_SCALARS];
+    memcpy(&now, plan, offsetof(gb_plan, operands) + plan->operand_count * sizeof *plan->operands);
+    now.scalars = memcpy(scalars, plan->scalars, plan->scalar_count * sizeof *scalars);
+    for (const gb_instruction *in = plan->instructions; in < plan->instructions + plan->instruction_count; in++) {
+        if (in->opcode == GB_SCALAR && in->op) scalars[in->slot].i64 += clock->offset;
+        if (in->opcode == GB_RANDOM) scalars[plan->instructions[in->arg[1]].slot].i64 += clock->offset * clock->draws;
+        if (!gb_has_operand(in) || plan->operands[in->slot].pace == GB_FIXED) continue;
+        const gb_operand *operand = &plan->operands[in->slot];
+        int64_t period = operand->pace == GB_EACH_STEP ? 1 : clock->every;
+        char *data = (char *)operand->data + clock->offset / period * operand->advance * gb_dtype_size(in->dtype);
+        now.operands[in->slot].data = operand->data && (clock->offset + 1) % period == 0 ? data : NULL;
+    }
+    return run(device, &now);
+}
+
+gb_status gb_cpu_run_plan(gb_device *device, gb_plan *plan) {
+    if (device->clock.offset == 0) GB_TRY(count_plan(plan));
+    return device->clock.base ? run_at_step(device, plan) : run(device, plan);
 }

@@ -4,8 +4,6 @@
 
 #include "cuda/gpu.h"
 
-enum { OLDEST_CHIP = 80 };
-
 static gb_device *current;
 
 gb_gpu *gb_use_gpu(gb_device *device) {
@@ -31,7 +29,7 @@ static gb_status create_resources(gb_device *device, gb_gpu *gpu) {
     gpu->multiprocessors = properties.multiProcessorCount;
     gpu->shared_bytes = (int)properties.sharedMemPerBlockOptin;
     snprintf(device->description, sizeof device->description, "%s, sm_%d", properties.name, gpu->chip);
-    if (gpu->chip < OLDEST_CHIP)
+    if (gpu->chip < GB_OLDEST_CHIP)
         return GB_FAIL("it needs compute capability 8.0 or later, got %s; choose --device cpu",
                        device->description);
 
@@ -111,6 +109,9 @@ static const gb_backend cuda_backend = {
     .upload = upload,
     .download = download,
     .run_plan = gb_gpu_run_plan,
+    .replay = gb_gpu_replay,
+    .load_user_kernel = gb_gpu_load_user_kernel,
+    .launch_user_kernel = gb_gpu_launch_user_kernel,
     .matmul = gb_gpu_matmul,
     .argsort = gb_gpu_argsort,
     .cumsum = gb_gpu_cumsum,
@@ -123,10 +124,7 @@ static const gb_backend cuda_backend = {
     .som_online = gb_gpu_som_online,
 };
 
-gb_cuda_opener gb_cuda_open;
-
-gb_status gb_cuda_open(const gb_backend **backend, int *count) {
-    *backend = &cuda_backend;
+static gb_status count_devices(int *count) {
     cudaError_t error = cudaGetDeviceCount(count);
     if (error == cudaErrorInsufficientDriver)
         return GB_FAIL("the NVIDIA driver is too old for CUDA %d; update it, or build with an older toolkit",
@@ -136,3 +134,5 @@ gb_status gb_cuda_open(const gb_backend **backend, int *count) {
     gb_set_message("the NVIDIA driver finds no GPU");
     return GB_OK;
 }
+
+const gb_cuda_exports gb_cuda = {&cuda_backend, count_devices};

@@ -19,6 +19,8 @@ typedef struct {
          (in) < w->plan->instructions + w->plan->instruction_count; (in)++)
 #define ID(in) ((int)((in)-w->plan->instructions))
 
+const char *const gb_template_names[] = {"map", "tile", "row", "column"};
+
 static const char *const types[GB_DTYPES] = {"gb_u8", "gb_u8", "int", "gb_i64", "float", "double"};
 static const char *const members[GB_DTYPES] = {"u8", "u8", "i32", "i64", "f32", "f64"};
 
@@ -91,11 +93,10 @@ static void emit_draw(const writer *w, const gb_instruction *in, const char *pos
 
 static void emit_load(const writer *w, const gb_instruction *in) {
     int k = in->slot;
-    bool changes =
-        in->opcode == GB_RANDOM || (in->opcode == GB_LOAD && w->variant->operands[k].pace != GB_FIXED);
+    bool changes = in->opcode == GB_RANDOM || (in->opcode == GB_SCALAR && in->op) || (in->opcode == GB_LOAD && w->variant->operands[k].pace != GB_FIXED);
     EMIT("    %s", changes ? "" : "if (ALL) ");
     if (in->opcode == GB_SCALAR) {
-        EMIT("row.v%d = args.scalar[%d].%s;\n", ID(in), k, members[in->dtype]);
+        EMIT("row.v%d = args.scalar[%d].%s%s;\n", ID(in), k, members[in->dtype], in->op ? " + at.step" : "");
         return;
     }
     bool vector = in->varies && w->variant->operands[k].vector;
@@ -167,6 +168,7 @@ static void emit_stage(const writer *w, int stage) {
 /* A value that is recomputed along some axes is stored from their first position only. */
 static void emit_store_condition(const writer *w, const gb_instruction *in) {
     EMIT("if (args.operand[%d].data", in->slot);
+    if (w->variant->operands[in->slot].pace == GB_EACH_KEPT_STEP) EMIT(" && (at.step + 1) %% args.launch.clock.every == 0");
     for (int axis = 0; axis < (in->varies ? w->plan->axes : w->plan->outer_axes); axis++)
         if (!(w->variant->operands[in->slot].moves >> axis & 1)) EMIT(" && at.i[%d] == 0", axis);
     EMIT("%s) ", in->varies ? "" : " && writes");
@@ -313,15 +315,13 @@ static void emit_values(const writer *w) {
 }
 
 gb_status gb_generate(const gb_plan *plan, const gb_variant *variant, char **source) {
-    static const char *const templates[] = {
-        [GB_MAP] = "map", [GB_TILE] = "tile", [GB_ROW] = "row", [GB_COLUMN] = "column"};
     size_t length;
     const writer *w = &(writer){open_memstream(source, &length), plan, variant};
     if (!w->out) return GB_FAIL_MEMORY("out of memory");
     emit_prelude(w);
     emit_values(w);
     for (int phase = 0; phase < plan->phases; phase++) emit_phase(w, phase);
-    EMIT("\n#include \"templates/%s.cuh\"\n", templates[variant->template]);
+    EMIT("\n#include \"templates/%s.cuh\"\n", gb_template_names[variant->template]);
     bool failed = ferror(w->out);
     if (fclose(w->out) == 0 && !failed) return GB_OK;
     free(*source);

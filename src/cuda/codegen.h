@@ -6,6 +6,8 @@
 
 typedef enum { GB_MAP, GB_TILE, GB_ROW, GB_COLUMN } gb_template; /* see kernels/templates */
 
+extern const char *const gb_template_names[];
+
 /* All that a kernel's source depends on besides the instructions: never a size, a pointer or a number. */
 typedef struct {
     uint8_t template, axes, outer_axes, unroll;

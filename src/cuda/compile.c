@@ -12,26 +12,26 @@
 #include "core/util.h"
 
 /* What generated source may include. */
-#define HEADERS(X)                                                                                             \
-    X(portable_h, "shared/portable.h")                                                                         \
-    X(fault_h, "shared/fault.h")                                                                               \
-    X(launch_h, "shared/launch.h") X(math_h, "shared/math.h") X(moments_h, "shared/moments.h")                 \
-        X(random_h, "shared/random.h") X(access_cuh, "templates/access.cuh") X(draw_cuh, "templates/draw.cuh") \
-            X(merge_cuh, "templates/merge.cuh") X(map_cuh, "templates/map.cuh")                                \
-                X(tile_cuh, "templates/tile.cuh") X(row_cuh, "templates/row.cuh")                              \
-                    X(column_cuh, "templates/column.cuh")
+/* clang-format off */
+#define HEADERS(X) \
+    X(portable_h, "shared/portable.h") X(fault_h, "shared/fault.h") X(launch_h, "shared/launch.h") \
+    X(math_h, "shared/math.h") X(moments_h, "shared/moments.h") X(random_h, "shared/random.h") \
+    X(access_cuh, "templates/access.cuh") X(draw_cuh, "templates/draw.cuh") X(merge_cuh, "templates/merge.cuh") \
+    X(map_cuh, "templates/map.cuh") X(tile_cuh, "templates/tile.cuh") X(row_cuh, "templates/row.cuh") \
+    X(column_cuh, "templates/column.cuh") X(signature_cuh, "templates/signature.cuh")
+/* clang-format on */
 #define EMBED(identifier, path) GB_EMBED(identifier, "kernels/" path);
 #define TEXT(identifier, path) identifier,
 #define PATH(identifier, path) path,
 HEADERS(EMBED)
 static const char *const header_texts[] = {HEADERS(TEXT)}, *const header_paths[] = {HEADERS(PATH)};
 
-#define FUNCTIONS(X)                                                                                           \
-    X(nvrtcVersion)                                                                                            \
-    X(nvrtcGetErrorString)                                                                                     \
-    X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs) X(nvrtcCreateProgram) X(nvrtcDestroyProgram)        \
-        X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize)            \
-            X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(nvrtcVersion) X(nvrtcGetErrorString) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs) \
+    X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) \
+    X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)
+/* clang-format on */
 #define DECLARE(name) __typeof__(name) *(name);
 static struct {
     FUNCTIONS(DECLARE)
@@ -84,7 +84,7 @@ static gb_status take_image(nvrtcProgram program, bool machine_code, gb_bytes *i
 
 static gb_status run_compiler(const char *name, const char *source, const char *target, bool machine_code,
                               gb_bytes *image) {
-    const char *options[] = {target, OPTIONS};
+    const char *toolkit_headers = "-I" GB_CUDA_HOME "/include", *options[] = {target, toolkit_headers, OPTIONS};
     nvrtcProgram program;
     nvrtcResult result =
         nvrtc.nvrtcCreateProgram(&program, source, name, GB_COUNT(header_texts), header_texts, header_paths);

@@ -7,11 +7,11 @@
 #include "core/util.h"
 #include "cuda/gpu.h"
 
-#define FUNCTIONS(X)                                                                                           \
-    X(cublasCreate_v2)                                                                                         \
-    X(cublasDestroy_v2)                                                                                        \
-    X(cublasSetStream_v2) X(cublasSetWorkspace_v2) X(cublasGemmEx) X(cublasGemmStridedBatchedEx)               \
-        X(cublasGetStatusString)
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(cublasCreate_v2) X(cublasDestroy_v2) X(cublasSetStream_v2) X(cublasSetWorkspace_v2) X(cublasGemmEx) \
+    X(cublasGemmStridedBatchedEx) X(cublasGetStatusString)
+/* clang-format on */
 
 #define DECLARE(name) __typeof__(name) *(name);
 static struct { FUNCTIONS(DECLARE) } cublas;

@@ -6,7 +6,7 @@
 
 #include "core/device.h"
 
-enum { GB_TICKETS = 4096 };
+enum { GB_TICKETS = 4096, GB_OLDEST_CHIP = 80 };
 
 /* A device's `state`. */
 typedef struct {
@@ -28,9 +28,13 @@ gb_status gb_cuda_status(cudaError_t error);
 gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan);
 gb_status gb_gpu_matmul(gb_device *device, const gb_tensor *a, const gb_tensor *b, const gb_tensor *c,
                         double alpha, double beta, bool tf32);
+gb_status gb_gpu_replay(gb_device *device, const gb_replay *replay);
+gb_status gb_gpu_load_user_kernel(gb_device *device, const char *name, const char *source, void **function);
+gb_status gb_gpu_launch_user_kernel(gb_device *device, const gb_user_launch *launch, void **arguments);
 void gb_gpu_close_cublas(gb_gpu *gpu);
 
 /* In kernels/. */
+gb_status gb_gpu_advance_clock(gb_device *device, int64_t steps);
 gb_status gb_gpu_fill_random(gb_device *device, bool normal, float *out, int64_t count, uint64_t seed,
                              uint64_t call);
 gb_status gb_gpu_poisson(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, uint64_t seed,

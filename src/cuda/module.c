@@ -1,23 +1,50 @@
 #include "cuda/module.h"
 
+#include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cuda/compile.h"
 
-gb_status gb_load_kernel(gb_device *device, const char *name, const char *source, CUfunction *function) {
-    gb_bytes image;
+gb_driver_functions gb_driver;
+
+static void open_driver(void) {
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY); /* a started device has loaded it */
+    gb_driver = (gb_driver_functions){dlsym(driver, "cuModuleLoadData"), dlsym(driver, "cuModuleUnload"), dlsym(driver, "cuModuleGetFunction"),
+                                      dlsym(driver, "cuFuncSetAttribute"), dlsym(driver, "cuOccupancyMaxActiveBlocksPerMultiprocessor"),
+                                      dlsym(driver, "cuLaunchKernel")};
+}
+
+/* Without extern "C" the symbol is _Z, the name's length, the name and the parameters' types. */
+static CUresult find_function(CUmodule module, gb_bytes image, const char *name, CUfunction *function) {
+    char symbol[1024];
+    CUresult result = gb_driver.get_function(function, module, name);
+    const char *found = memmem(image.data, image.size, symbol, snprintf(symbol, sizeof symbol, "_Z%zu%.256s", strlen(name), name));
+    if (result != CUDA_ERROR_NOT_FOUND || !found) return result;
+    snprintf(symbol, sizeof symbol, "%.*s", (int)strcspn(found, "( \n.$"), found);
+    return gb_driver.get_function(function, module, symbol);
+}
+
+static gb_status load_image(gb_device *device, gb_bytes image, const char *name, CUfunction *function) {
     CUmodule module;
-    GB_TRY(gb_compile(name, source, gb_use_gpu(device)->chip, &image));
-    CUresult result = cuModuleLoadData(&module, image.data);
+    CUresult result = gb_driver.load_module(&module, image.data);
     if (result == CUDA_ERROR_OUT_OF_MEMORY) {
         gb_trim_pool(device);
-        result = cuModuleLoadData(&module, image.data);
+        result = gb_driver.load_module(&module, image.data);
     }
-    free(image.data);
     GB_DRIVER(result);
-    result = cuModuleGetFunction(function, module, name);
-    if (result != CUDA_SUCCESS) cuModuleUnload(module);
-    if (result == CUDA_ERROR_NOT_FOUND)
-        return GB_FAIL("the source has no extern \"C\" __global__ function called %s", name);
+    result = find_function(module, image, name, function);
+    if (result != CUDA_SUCCESS) gb_driver.unload_module(module);
+    if (result == CUDA_ERROR_NOT_FOUND) return GB_FAIL("the source has no __global__ function called %s", name);
     return gb_cuda_status((cudaError_t)result);
+}
+
+gb_status gb_load_kernel(gb_device *device, const char *name, const char *source, CUfunction *function) {
+    gb_bytes image;
+    if (!gb_driver.launch) open_driver();
+    GB_TRY(gb_compile(name, source, gb_use_gpu(device)->chip, &image));
+    gb_status status = load_image(device, image, name, function);
+    free(image.data);
+    return status;
 }

@@ -6,6 +6,17 @@
 
 #include "cuda/gpu.h"
 
+/* The driver's functions are looked up, not linked, so that source can be checked on a machine with no driver. */
+typedef struct {
+    __typeof__(cuModuleLoadData) *load_module;
+    __typeof__(cuModuleUnload) *unload_module;
+    __typeof__(cuModuleGetFunction) *get_function;
+    __typeof__(cuFuncSetAttribute) *set_attribute;
+    __typeof__(cuOccupancyMaxActiveBlocksPerMultiprocessor) *occupancy;
+    __typeof__(cuLaunchKernel) *launch;
+} gb_driver_functions;
+extern gb_driver_functions gb_driver;
+
 /* The driver numbers its errors as the runtime does. */
 #define GB_DRIVER(call) GB_CUDA((cudaError_t)(call))
 

@@ -9,6 +9,7 @@
 
 typedef struct {
     CUfunction function;
+    const char *source; /* never freed: f:explain() may ask for it after a shutdown */
     int resident_blocks; /* how many the whole chip runs at once */
     int state_bytes;
 } kernel;
@@ -18,11 +19,10 @@ static gb_status build(gb_device *device, const gb_plan *plan, const gb_variant 
     CUfunction function;
     GB_TRY(gb_generate(plan, variant, &source));
     gb_status status = gb_load_kernel(device, "gb_kernel", source, &function);
-    free(source);
-    GB_TRY(status);
-    int blocks;
-    GB_DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, variant->block, 0));
-    *k = (kernel){function, blocks * gb_use_gpu(device)->multiprocessors, 0};
+    if (status != GB_OK) return free(source), status;
+    int blocks = 1;
+    gb_driver.occupancy(&blocks, function, variant->block, 0);
+    *k = (kernel){function, source, blocks * gb_use_gpu(device)->multiprocessors, 0};
     for (int i = 0; i < plan->instruction_count; i++)
         if (plan->instructions[i].opcode == GB_REDUCE)
             k->state_bytes += 8 * gb_reductions[plan->instructions[i].op].words;
@@ -82,6 +82,7 @@ gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan) {
     gb_gpu *gpu = gb_use_gpu(device);
     gb_variant v;
     size_t variant_bytes = gb_choose_variant(plan, device->clock.base != NULL, device->clock.count > 1, &v);
+    plan->kind = "random fill", plan->source = NULL;
     if (is_bulk_fill(plan, &v))
         return gb_gpu_fill_random(device, plan->instructions[2].op == GB_NORMAL,
                                   plan->operands[plan->instructions[3].slot].data, plan->row_length,
@@ -89,6 +90,7 @@ gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan) {
     kernel *k;
     GB_TRY(gb_plan_lookup(&gpu->kernels, plan, &v, variant_bytes, sizeof *k, (void **)&k));
     if (!k->function) GB_TRY(build(device, plan, &v, k));
+    plan->kind = gb_template_names[v.template], plan->source = k->source;
 
     gb_launch launch = {plan->rows,   plan->row_length, gb_count_chunks(plan, v.template == GB_COLUMN),
                         NULL,         gpu->tickets,     &device->mailbox->fault,
@@ -101,7 +103,7 @@ gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan) {
     if (bytes) GB_TRY(gb_allocate(device, bytes, &launch.partials));
     int64_t arguments[ARGUMENT_WORDS];
     pack_arguments(plan, &launch, arguments);
-    CUresult result = cuLaunchKernel(k->function, blocks, parts, 1, v.block, 1, 1, 0, gpu->stream,
+    CUresult result = gb_driver.launch(k->function, blocks, parts, 1, v.block, 1, 1, 0, gpu->stream,
                                      (void *[]){arguments}, NULL);
     gb_deallocate(device, launch.partials, bytes);
     return gb_cuda_status((cudaError_t)result);

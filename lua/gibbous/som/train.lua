@@ -71,8 +71,8 @@ return function(map, X, options)
     check.fail 'steps and rate belong to mode = "online"; batch training takes epochs'
   elseif options.steps and options.epochs then
     check.fail "give either steps or epochs, not both"
-  elseif options.on_epoch ~= nil and type(options.on_epoch) ~= "function" then
-    core.expected(options.on_epoch, "on_epoch", "a function")
+  elseif options.on_epoch ~= nil then
+    core.callable(options.on_epoch, "on_epoch")
   end
   local run = {
     epochs = check.integer(options.epochs or 10, "epochs", 0),
