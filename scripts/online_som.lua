@@ -30,7 +30,8 @@ end
 samples = (samples:reshape(#samples, -1) - low) / span
 
 -- A new map's weights are uniform in [0, 1).
-local map = gb.som.new { rows = options.rows, cols = options.cols, dim = samples:size(2), seed = ~options.seed }
+local map =
+  gb.som.new { rows = options.rows, cols = options.cols, dim = samples:size(2), seed = ~options.seed }
 local side = math.max(options.rows, options.cols)
 local first_radius = options.radius or side
 local total = options.steps * first_radius

@@ -9,7 +9,14 @@ h.each_device("the guide to learning rules", function()
     local function remember(text)
       printed = text
     end
-    assert(load(table.concat(examples), "=learning-rules.md", "t", setmetatable({ print = remember }, { __index = _G })))()
+    assert(
+      load(
+        table.concat(examples),
+        "=learning-rules.md",
+        "t",
+        setmetatable({ print = remember }, { __index = _G })
+      )
+    )()
     assert.truthy(printed:find "^1 kernel ")
   end)
 end)

@@ -108,14 +108,17 @@ h.each_device("gb.fuse", function(device)
     gb.empty_cache()
     gb.reset_peak()
     local before = gb.counters().bytes_in_use
-    h.close({ 5000, 5000 }, gb.fuse(function()
-      local sum = gb.zeros(10000)
-      for _ = 1, 5000 do
-        sum = sum + gb.ones(10000)
-      end
-      return sum
-    end)()[{ { 1, 2 } }])
-    assert.is_true(gb.counters().bytes_peak - before < 4e6)
+    h.close(
+      { 5000, 5000 },
+      gb.fuse(function()
+        local sum = gb.zeros(10000)
+        for _ = 1, 5000 do
+          sum = sum + gb.ones(10000)
+        end
+        return sum
+      end)()[{ { 1, 2 } }]
+    )
+    assert.is_true(gb.counters().bytes_peak - before < 2e7) -- all of them would be 4e8
   end)
 
   it("nests, and yields from coroutines", function()
@@ -123,9 +126,12 @@ h.each_device("gb.fuse", function(device)
     local inner = gb.fuse(function(y)
       return y * 2
     end)
-    assert.equal(1, h.counted(gb.fuse(function()
-      return inner(inner(x + 1))
-    end)))
+    assert.equal(
+      1,
+      h.counted(gb.fuse(function()
+        return inner(inner(x + 1))
+      end))
+    )
     local function counter(step)
       return coroutine.wrap(function()
         return gb.fuse(function()
@@ -138,9 +144,12 @@ h.each_device("gb.fuse", function(device)
     h.close({ 4, 24 }, { first()[1], second()[1] })
     x:mul_(2)
     h.close({ 25, 27 }, { first(1)[1], second(2)[1] })
-    assert.equal(2, h.counted(function()
-      return x + 1 + 1
-    end))
+    assert.equal(
+      2,
+      h.counted(function()
+        return x + 1 + 1
+      end)
+    )
   end)
 
   it("keeps what was done before an error, and passes the error on", function()
@@ -150,9 +159,15 @@ h.each_device("gb.fuse", function(device)
       fail()
     end)
     local token = {}
-    assert.equal(token, select(2, pcall(f, function()
-      error(token)
-    end)))
+    assert.equal(
+      token,
+      select(
+        2,
+        pcall(f, function()
+          error(token)
+        end)
+      )
+    )
     h.fails("gb.add (+): shapes must broadcast", f, function()
       return x + gb.ones(3)
     end)

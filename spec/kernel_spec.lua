@@ -26,7 +26,14 @@ describe("gb.kernel", function()
     h.fails("argument 1 must be a tensor of float32, got 1", k, ONE_BLOCK, 1, 2, 8)
     h.fails("argument 1 must be a tensor of float32, got a float64 tensor", k, ONE_BLOCK, x:to "float64", 2, 8)
     h.fails("argument 1 must be contiguous", k, ONE_BLOCK, x:t(), 2, 8)
-    h.fails("argument 2 must be a Lua value of type float32 (use :item()", k, ONE_BLOCK, x, x:sum { keepdims = true }, 8)
+    h.fails(
+      "argument 2 must be a Lua value of type float32 (use :item()",
+      k,
+      ONE_BLOCK,
+      x,
+      x:sum { keepdims = true },
+      8
+    )
     h.fails("argument 3 must be a whole number, got 1.5", k, ONE_BLOCK, x, 2, 1.5)
     h.fails("block must be in 1..1024, got 2000", k, { grid = 1, block = 2000 }, x, 2, 8)
     h.fails("grid must be a number or a list of up to 3, got nil", k, { block = 1 }, x, 2, 8)
@@ -35,7 +42,11 @@ describe("gb.kernel", function()
 
   if h.read(h.build .. "/lib/libgibbous-cuda.so") then
     it("reports a compile error with its line", function()
-      h.fails('scale(3): error: identifier "fator" is undefined', gb.kernel, { name = "scale", source = SOURCE:gsub("= factor", "= fator"), args = {} })
+      h.fails(
+        'scale(3): error: identifier "fator" is undefined',
+        gb.kernel,
+        { name = "scale", source = SOURCE:gsub("= factor", "= fator"), args = {} }
+      )
     end)
 
     it("refuses args that the function does not have", function()
@@ -65,7 +76,10 @@ if h.gpu then
           }]],
         args = { "float64*", "int32*", "bool", "uint8", "int32", "int64", "float64" },
       }
-      local out, v, launch = gb.zeros(8, h.F64), gb.range(1, 4, { dtype = "int32" }), { grid = { 1, 3 }, block = { 1, 2, 5 }, shared = 65536 }
+      local out, v, launch =
+        gb.zeros(8, h.F64),
+        gb.range(1, 4, { dtype = "int32" }),
+        { grid = { 1, 3 }, block = { 1, 2, 5 }, shared = 65536 }
       k(launch, out, v, true, 200, -7, 1 << 40, 0.1)
       h.close({ 4, 1, 200, -7, 2 ^ 40, 0.1, 3, 5 }, out)
       h.fails("argument 4 must be in the range of uint8", k, launch, out, v, true, 300, 0, 0, 0)
@@ -74,11 +88,14 @@ if h.gpu then
 
     it("keeps its place in gb.fuse and gb.scan, and outlives a shutdown", function()
       local k, total = scale(), gb.zeros(2)
-      h.close({ 7, 7 }, gb.fuse(function()
-        local x = gb.ones(2) + 1
-        k(ONE_BLOCK, x, 3, 2)
-        return x + 1
-      end)())
+      h.close(
+        { 7, 7 },
+        gb.fuse(function()
+          local x = gb.ones(2) + 1
+          k(ONE_BLOCK, x, 3, 2)
+          return x + 1
+        end)()
+      )
       local rows = gb.ones(100, 2)
       gb.scan(function(row)
         k(ONE_BLOCK, row, 2, 2)

@@ -58,7 +58,8 @@ for name, update in pairs(reference) do
   h.each_device("gb.optim." .. name .. "_step", function()
     it("follows its formula, in one kernel a step", function()
       for _, sparse_decay in ipairs { 0, 0.5 } do
-        local weights, states, options = { 0, 0.02, -0.03, 1, -2 }, { {}, {}, {}, {}, {} }, settings(name, sparse_decay)
+        local weights, states, options =
+          { 0, 0.02, -0.03, 1, -2 }, { {}, {}, {}, {}, {} }, settings(name, sparse_decay)
         local w, state = gb.tensor(weights, h.F64), {}
         for _ = 1, 25 do
           local gradients = h.list(5, h.dyadic)
@@ -89,7 +90,8 @@ for name, update in pairs(reference) do
     end)
 
     it("converges to the regularised minimum", function()
-      local target, w, state, options = gb.tensor { 3, -2, 0.3, 0 }, gb.tensor { -1, 1, 1, -1 }, {}, settings(name, 0.5)
+      local target, w, state, options =
+        gb.tensor { 3, -2, 0.3, 0 }, gb.tensor { -1, 1, 1, -1 }, {}, settings(name, 0.5)
       gb.scan(function()
         step(name, w, w - target, state, options)
       end, 1500)

@@ -29,15 +29,12 @@ h.each_device("reductions", function()
       { math.type(x:sum()), math.type(x:max()), math.type(x:mean()), math.type(mask:sum()) }
     )
     assert.same({ true, false, false }, { mask:max(), mask:all(), x:has_nan() })
-    assert.same(
-      { {}, { 1 }, {}, { 1 } },
-      {
-        x:sum(1):shape(),
-        x:sum({ keepdims = true }):shape(),
-        x:median(1):shape(),
-        x:norm1({ keepdims = true }):shape(),
-      }
-    )
+    assert.same({ {}, { 1 }, {}, { 1 } }, {
+      x:sum(1):shape(),
+      x:sum({ keepdims = true }):shape(),
+      x:median(1):shape(),
+      x:norm1({ keepdims = true }):shape(),
+    })
     assert.same(
       { "int64", "uint8", "float32", "int64", "bool" },
       { x:sum(1):dtype(), x:min(1):dtype(), x:std(1):dtype(), x:argmin(1):dtype(), x:any(1):dtype() }
@@ -65,13 +62,10 @@ h.each_device("reductions", function()
 
   it("accumulate float32 in float64", function()
     h.close(1e6 * h.to_float32(0.1), gb.full(1e6, 0.1):sum(), 1e-12)
-    h.close(
-      { 1, 1 },
-      {
-        gb.tensor({ 10000, 10001, 10002 }):var { ddof = 1 },
-        gb.tensor({ { 10000, 10001, 10002 } }):var(2, { ddof = 1 }),
-      }
-    )
+    h.close({ 1, 1 }, {
+      gb.tensor({ 10000, 10001, 10002 }):var { ddof = 1 },
+      gb.tensor({ { 10000, 10001, 10002 } }):var(2, { ddof = 1 }),
+    })
     h.close(
       { 3e19, 3e19 },
       { gb.tensor({ -3e19, 0, 3e19 }):std { ddof = 1 }, gb.tensor({ -3e19, 0, 3e19 }):std(1, { ddof = 1 }) },

@@ -7,10 +7,17 @@ local function outcome(seed, loop)
   gb.manual_seed(seed)
   local state, steps, length = programs.inputs(seed), math.random(1, 9), math.random(2, 12)
   local rows = gb.randn(steps, table.unpack(state[1]:shape()))
-  local stacks = { loop(function(row)
-    return programs.run(seed, { row, table.unpack(state) }, length, false)
-  end, rows) }
-  return { programs.contents(state), programs.contents(stacks), programs.contents { rows }, gb.rng_state().calls }
+  local stacks = {
+    loop(function(row)
+      return programs.run(seed, { row, table.unpack(state) }, length, false)
+    end, rows),
+  }
+  return {
+    programs.contents(state),
+    programs.contents(stacks),
+    programs.contents { rows },
+    gb.rng_state().calls,
+  }
 end
 
 local function plain_loop(step, rows)

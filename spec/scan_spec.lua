@@ -31,7 +31,10 @@ h.each_device("gb.scan", function(device)
       assert.same({ { 2 }, {} }, { row:shape(), weight:shape() })
       return total:add_(row * weight), weight
     end, gb.tensor { { 1, 2 }, { 3, 4 }, { 5, 6 } }, gb.tensor { 1, 10, 100 })
-    assert.same({ { { 1, 2 }, { 31, 42 }, { 531, 642 } }, { 1, 10, 100 } }, { sums:totable(), weights:totable() })
+    assert.same(
+      { { { 1, 2 }, { 31, 42 }, { 531, 642 } }, { 1, 10, 100 } },
+      { sums:totable(), weights:totable() }
+    )
   end)
 
   it("runs a number of steps, and keeps every so many", function()
@@ -65,7 +68,8 @@ h.each_device("gb.scan", function(device)
       local v = gb.zeros(1001)
       return function(input)
         return v:copy_(gb.where(v:gt(1), 0, v + input * gb.rand(1001)))
-      end, v
+      end,
+        v
     end, 0, 1, gb.rand(40))
   end)
 
@@ -83,6 +87,20 @@ h.each_device("gb.scan", function(device)
     end, 1e-6, 3, gb.randn(150, 6), gb.rand(150))
   end)
 
+  it("equals the plain loop for matrix products of its rows #kernels", function()
+    compare(function()
+      local w = gb.randn(96, 64) * 0.1
+      return function(x)
+        local hidden = x:matmul(w):tanh()
+        local first, second = x:t():matmul(hidden), hidden:t():matmul(hidden)
+        hidden:mul_(hidden:flip(2))
+        w:add_(1e-3 * (first - w:matmul(second)))
+        return hidden:sum(1)
+      end,
+        w
+    end, 1e-4, 10, gb.randn(80, 32, 96)) -- a product's rounding may depend on its operands' addresses
+  end)
+
   it("equals the plain loop for a step longer than the tape", function()
     compare(function()
       local v = gb.zeros(3)
@@ -91,7 +109,8 @@ h.each_device("gb.scan", function(device)
           v:add_(x * i)
         end
         return v
-      end, v
+      end,
+        v
     end, 0, 1, gb.rand(6, 3))
   end)
 
@@ -123,20 +142,87 @@ h.each_device("gb.scan", function(device)
       state.inner.t = state.inner.t + 1
     end
     local steps = {
-      { "keepdims = true", function() return w:sum() end },
-      { "x[{ {i, i} }]", function(x) w:add_(x[1]) end },
-      { "shape that depends on data", function() return w[w:gt(0)] end },
-      { "assigns to the upvalue w", function(x) w = w + x end },
-      { "assigns to the upvalue count", function() count = count + 1 end },
-      { "field t of state.inner", gb.fuse(function() advance() end) },
-      { "field 1 of list", function(x) table.insert(list, x * 2) end },
-      { "the global scan_spec_counter", function() _G.scan_spec_counter = 1 end },
-      { "before the scan and update it in place", function(x) kept.made = x * 2 end },
-      { "before the scan and update it in place", function(x) kept.row = x end },
-      { "use gb.rand", function() w:add_(random()) end },
-      { "seed before the scan", function() gb.manual_seed(1) end },
-      { "another scan", function() gb.scan(print, 1) end },
-      { "must be a tensor, since a Lua value", function() return 1 end },
+      {
+        "keepdims = true",
+        function()
+          return w:sum()
+        end,
+      },
+      {
+        "x[{ {i, i} }]",
+        function(x)
+          w:add_(x[1])
+        end,
+      },
+      {
+        "shape that depends on data",
+        function()
+          return w[w:gt(0)]
+        end,
+      },
+      {
+        "assigns to the upvalue w",
+        function(x)
+          w = w + x
+        end,
+      },
+      {
+        "assigns to the upvalue count",
+        function()
+          count = count + 1
+        end,
+      },
+      { "field t of state.inner", gb.fuse(function()
+        advance()
+      end) },
+      {
+        "field 1 of list",
+        function(x)
+          table.insert(list, x * 2)
+        end,
+      },
+      {
+        "the global scan_spec_counter",
+        function()
+          _G.scan_spec_counter = 1
+        end,
+      },
+      {
+        "before the scan and update it in place",
+        function(x)
+          kept.made = x * 2
+        end,
+      },
+      {
+        "before the scan and update it in place",
+        function(x)
+          kept.row = x
+        end,
+      },
+      {
+        "use gb.rand",
+        function()
+          w:add_(random())
+        end,
+      },
+      {
+        "seed before the scan",
+        function()
+          gb.manual_seed(1)
+        end,
+      },
+      {
+        "another scan",
+        function()
+          gb.scan(print, 1)
+        end,
+      },
+      {
+        "must be a tensor, since a Lua value",
+        function()
+          return 1
+        end,
+      },
     }
     local original, rows = w, gb.ones(4, 3)
     for _, case in ipairs(steps) do

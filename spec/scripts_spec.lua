@@ -38,7 +38,13 @@ h.each_device("the script #process", function(device)
 
   it("online_som follows its schedule exactly", function()
     gb.save(path "one.npy", gb.full({ 1, 1 }, 3))
-    run("online_som", ("%s --rows 1 --cols 4 --steps 2 --radius 3 --sigma 1.5 --rate 0.5 --out %s"):format(path "one.npy", path "w.npy"))
+    run(
+      "online_som",
+      ("%s --rows 1 --cols 4 --steps 2 --radius 3 --sigma 1.5 --rate 0.5 --out %s"):format(
+        path "one.npy",
+        path "w.npy"
+      )
+    )
     local w = gb.som.new({ rows = 1, cols = 4, dim = 1, seed = ~1 }).weights:flatten():totable()
     for t = 0, 5 do
       local best, decay = 1, math.exp(-t / 6)
@@ -46,7 +52,9 @@ h.each_device("the script #process", function(device)
         best = w[unit] > w[best] and unit or best
       end
       for unit = 1, 4 do
-        local strength = math.abs(unit - best) <= 3 - t // 2 and math.exp(-(unit - best) ^ 2 / (2 * (1.5 * decay) ^ 2)) or 0
+        local strength = math.abs(unit - best) <= 3 - t // 2
+            and math.exp(-(unit - best) ^ 2 / (2 * (1.5 * decay) ^ 2))
+          or 0
         w[unit] = w[unit] + 0.5 * decay * strength * (3 - w[unit])
       end
     end
@@ -59,7 +67,8 @@ describe("gb.progress #process", function()
 
   it("draws on a terminal, and is silent elsewhere", function()
     assert.equal("done\n", (h.gibbous("-e " .. code)))
-    local shown = h.shell("script -qec " .. h.quote(h.build .. "/bin/gibbous -e " .. code) .. " /dev/null </dev/null")
+    local shown =
+      h.shell("script -qec " .. h.quote(h.build .. "/bin/gibbous -e " .. code) .. " /dev/null </dev/null")
     assert.truthy(shown:find "^\r%[ +%]   0%%.*\r%[#+%] 100%% in [%d.]+ s.*\ndone")
   end)
 end)

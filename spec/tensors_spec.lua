@@ -113,14 +113,11 @@ h.each_device("views", function()
       { { { 1, 2 }, { 4, 5 } }, { { 3 }, { 6 } } },
       { x:split(2, 2)[1]:totable(), x:split(2, 2)[2]:totable() }
     )
-    assert.same(
-      { { 2, 3, 1 }, { 2, 12 }, { 4, 2, 3 } },
-      {
-        x:unsqueeze(-1):shape(),
-        counting(2, 3, 4):flatten(2):shape(),
-        counting(2, 3, 4):permute({ 3, 1, 2 }):shape(),
-      }
-    )
+    assert.same({ { 2, 3, 1 }, { 2, 12 }, { 4, 2, 3 } }, {
+      x:unsqueeze(-1):shape(),
+      counting(2, 3, 4):flatten(2):shape(),
+      counting(2, 3, 4):permute({ 3, 1, 2 }):shape(),
+    })
     local seen = {}
     for i, row in x:rows() do
       seen[i] = row:totable()

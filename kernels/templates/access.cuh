@@ -73,7 +73,8 @@ template <class T> GB_INLINE void load_strided(T (&to)[4], const T *from, gb_i64
 }
 
 template <class T> GB_INLINE void load_vector(T (&to)[4], const T *from, int left) {
-    if (left < 4) return load_strided(to, from, 1, left);
+    if constexpr (GB_RAGGED)
+        if (left < 4) return load_strided(to, from, 1, left);
     Four<T> four = *(const Four<T> *)from;
     GB_EACH(j, 4) to[j] = four.lane[j];
 }
@@ -84,7 +85,8 @@ template <class T> GB_INLINE void store_strided(T *to, const T (&from)[4], gb_i6
 
 /* Written in C++, the wide store is split up to share instructions with the narrow ones. */
 template <class T> GB_INLINE void store_vector(T *to, const T (&from)[4], int left) {
-    if (left < 4) return store_strided(to, from, 1, left);
+    if constexpr (GB_RAGGED)
+        if (left < 4) return store_strided(to, from, 1, left);
     unsigned words[sizeof(T)];
     memcpy(words, from, sizeof words);
     if constexpr (sizeof(T) == 1)

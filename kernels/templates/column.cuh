@@ -10,13 +10,16 @@ constexpr int TEAMS = GB_BLOCK / GB_TEAM;
 /* Leaves the result with each team's first member. */
 GB_INLINE void merge_team(P::State (&states)[4], int member) {
     if constexpr (GB_TEAM > 1) {
-        __shared__ P::State shared[GB_BLOCK];
-        GB_EACH(j, 4) {
+        constexpr int AT_ONCE = sizeof(P::State) <= 16 ? 4 : 1; /* lanes, as shared memory allows */
+        __shared__ P::State shared[AT_ONCE][GB_BLOCK];
+        GB_EACH(round, 4 / AT_ONCE) {
 #pragma unroll 1
             for (int half = GB_TEAM / 2; half > 0; half /= 2) {
-                if (member >= half && member < 2 * half) shared[threadIdx.x] = states[j];
+                if (member >= half && member < 2 * half)
+                    GB_EACH(j, AT_ONCE) shared[j][threadIdx.x] = states[round + j];
                 __syncthreads();
-                if (member < half) P::merge(states[j], shared[threadIdx.x + half * TEAMS]);
+                if (member < half)
+                    GB_EACH(j, AT_ONCE) P::merge(states[round + j], shared[j][threadIdx.x + half * TEAMS]);
             }
             __syncthreads();
         }

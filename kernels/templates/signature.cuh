@@ -15,7 +15,8 @@ template <class... Parameters> constexpr int count(void (*)(Parameters...)) { re
 
 template <class... Parameters> constexpr bool fits(void (*)(Parameters...), int position, int declared) {
     constexpr int codes[] = {0, code<Parameters>...};
-    return position > sizeof...(Parameters) || codes[position] == declared || (codes[position] == ANY && declared > 32);
+    return position > sizeof...(Parameters) || codes[position] == declared ||
+           (codes[position] == ANY && declared > 32);
 }
 
 } // namespace gb_signature

@@ -18,13 +18,21 @@ local PRELUDE = "typedef unsigned char uint8_t; typedef int int32_t; typedef uns
 ---@return gibbous.Parameter[]
 local function parse_parameters(args)
   if type(args) ~= "table" or #args > MOST_ARGUMENTS then
-    core.expected(args, "args", ('a list of up to %d types, such as {"float32*", "int64"}'):format(MOST_ARGUMENTS))
+    core.expected(
+      args,
+      "args",
+      ('a list of up to %d types, such as {"float32*", "int64"}'):format(MOST_ARGUMENTS)
+    )
   end
   local parameters = {}
   for i, text in ipairs(args) do
     local dtype, star = tostring(text):match "^(%w+) *(%*?)$"
     if not CODES[dtype] then
-      core.expected(text, ("args[%d]"):format(i), "float32, float64, int64, int32, uint8 or bool, with * for a tensor")
+      core.expected(
+        text,
+        ("args[%d]"):format(i),
+        "float32, float64, int64, int32, uint8 or bool, with * for a tensor"
+      )
     end
     parameters[i] = { dtype = dtype, is_tensor = star == "*", text = dtype .. star }
   end
@@ -41,10 +49,20 @@ local function complete(name, source, parameters)
   local function assertion(call, message, ...)
     lines[#lines + 1] = ('static_assert(gb_signature::%s, "%s");'):format(call, message:format(...))
   end
-  assertion(("count(decltype(&%s){}) == %d"):format(name, #parameters), "args lists %d parameters, and the function has another number", #parameters)
+  assertion(
+    ("count(decltype(&%s){}) == %d"):format(name, #parameters),
+    "args lists %d parameters, and the function has another number",
+    #parameters
+  )
   for i, parameter in ipairs(parameters) do
     local code = CODES[parameter.dtype] + (parameter.is_tensor and 32 or 0)
-    assertion(("fits(decltype(&%s){}, %d, %d)"):format(name, i, code), "args[%d] is %s, and parameter %d has another type", i, parameter.text, i)
+    assertion(
+      ("fits(decltype(&%s){}, %d, %d)"):format(name, i, code),
+      "args[%d] is %s, and parameter %d has another type",
+      i,
+      parameter.text,
+      i
+    )
   end
   return table.concat(lines, "\n")
 end
@@ -73,7 +91,12 @@ local function parse_launch(options)
   local launch = {}
   options = check.options(options or false, "grid, block, shared")
   add_dimensions(launch, options.grid, "grid", { (1 << 31) - 1, 65535, 65535 })
-  check.integer(add_dimensions(launch, options.block, "block", { 1024, 1024, 64 }), "a block's threads", 1, 1024)
+  check.integer(
+    add_dimensions(launch, options.block, "block", { 1024, 1024, 64 }),
+    "a block's threads",
+    1,
+    1024
+  )
   launch[7] = check.integer(options.shared or 0, "shared", 0, 1 << 20)
   return launch
 end

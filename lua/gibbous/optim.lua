@@ -81,7 +81,11 @@ local function slot(state, name, w, start)
   if state[name] == nil then
     state[name] = core.unrecorded(gb.full, w:shape(), start, { dtype = w:dtype(), device = w:device() })
   elseif not check.tensor(state[name], "state." .. name):same_shape(w) then
-    check.fail("each weight needs its own state, but this one has shape %s and w has %s", check.describe(state[name]:shape()), check.describe(w:shape()))
+    check.fail(
+      "each weight needs its own state, but this one has shape %s and w has %s",
+      check.describe(state[name]:shape()),
+      check.describe(w:shape())
+    )
   end
   return state[name]
 end
@@ -104,7 +108,8 @@ end
 function optim.momentum_step(w, grad, state, settings)
   settings = check_step(w, grad, settings, "rate, decay, sparse_decay, momentum")
   local rate, velocity = settings.rate or 0.01, slot(state, "velocity", w, 0)
-  local moved = sparsified(w + velocity:axpby(decayed(w, grad, settings), settings.momentum or 0.9, -rate), rate, settings)
+  local moved =
+    sparsified(w + velocity:axpby(decayed(w, grad, settings), settings.momentum or 0.9, -rate), rate, settings)
   moved:sub(w, { out = velocity })
   return w:copy_(moved)
 end
@@ -173,7 +178,11 @@ end
 function optim.adam_step(w, grad, state, settings)
   settings = check_step(w, grad, settings, "rate, decay, sparse_decay, betas, eps")
   local betas = settings.betas or { 0.9, 0.999 }
-  if type(betas) ~= "table" or #betas ~= 2 or math.max(not_negative(betas[1], "betas[1]"), not_negative(betas[2], "betas[2]")) >= 1 then
+  if
+    type(betas) ~= "table"
+    or #betas ~= 2
+    or math.max(not_negative(betas[1], "betas[1]"), not_negative(betas[2], "betas[2]")) >= 1
+  then
     check.fail "betas must be two numbers from 0 to below 1"
   end
   local mean, square = slot(state, "mean", w, 0), slot(state, "square", w, 0)

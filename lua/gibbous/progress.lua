@@ -19,7 +19,15 @@ local function draw(bar)
   local share, spent = bar.total > 0 and math.min(bar.done / bar.total, 1) or 1, bar.drawn - bar.started
   local filled = math.floor(share * WIDTH)
   local left = share > 0 and share < 1 and (", %.0f s left"):format(spent / share - spent) or ""
-  io.stderr:write(("\r[%s%s] %3d%% in %.1f s%s\27[K"):format(("#"):rep(filled), (" "):rep(WIDTH - filled), math.floor(100 * share), spent, left))
+  io.stderr:write(
+    ("\r[%s%s] %3d%% in %.1f s%s\27[K"):format(
+      ("#"):rep(filled),
+      (" "):rep(WIDTH - filled),
+      math.floor(100 * share),
+      spent,
+      left
+    )
+  )
 end
 
 ---Ends the bar's line. Reaching the total does this too.
@@ -42,7 +50,8 @@ function Bar:update(count)
 end
 
 local methods = publish.table("gb.progress:", Bar)
-local metatable = { __name = "gibbous.Progress", __index = methods, __call = methods.update, __close = Bar.close }
+local metatable =
+  { __name = "gibbous.Progress", __index = methods, __call = methods.update, __close = Bar.close }
 
 local plain = {}
 
@@ -50,7 +59,13 @@ local plain = {}
 ---@return gibbous.Progress
 function plain.progress(total)
   local now = core.clock()
-  local bar = { total = check.integer(total, "total", 0), done = 0, started = now, drawn = now, visible = core.stderr_is_terminal() }
+  local bar = {
+    total = check.integer(total, "total", 0),
+    done = 0,
+    started = now,
+    drawn = now,
+    visible = core.stderr_is_terminal(),
+  }
   if bar.visible then
     draw(bar)
   end

@@ -18,7 +18,12 @@ local function count_steps(inputs)
   for i = 1, inputs.n do
     check.together(check.ndim(inputs[1], "input 1", 1, true), check.ndim(inputs[i], "input " .. i, 1, true))
     if #inputs[i] ~= #inputs[1] then
-      check.fail("inputs must have one row for each step, got %d in input 1 and %d in input %d", #inputs[1], #inputs[i], i)
+      check.fail(
+        "inputs must have one row for each step, got %d in input 1 and %d in input %d",
+        #inputs[1],
+        #inputs[i],
+        i
+      )
     end
   end
   return #inputs[1]
@@ -42,8 +47,11 @@ function plain.scan(step, ...)
   local function unless_changed(...)
     local place = changed()
     if place then
-      check.fail("the step assigns to %s, but it is recorded once, so that would happen once; keep state in a tensor made "
-        .. "before the scan and update it in place (x:add_, x:copy_), pass a schedule as an input, or use gb.fuse in a Lua loop", place)
+      check.fail(
+        "the step assigns to %s, but it is recorded once, so that would happen once; keep state in a tensor made "
+          .. "before the scan and update it in place (x:add_, x:copy_), pass a schedule as an input, or use gb.fuse in a Lua loop",
+        place
+      )
     end
     return ...
   end

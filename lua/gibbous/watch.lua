@@ -62,7 +62,8 @@ local function watch_table(t, name)
       end
     end
     return rawlen(t) ~= length and describe(length + 1) or nil
-  end, fields
+  end,
+    fields
 end
 
 ---Takes a snapshot.
@@ -76,7 +77,11 @@ function watch.snapshot(root)
 
   local function visit(value, name)
     value = core.unfused(value) or value
-    if (type(value) == "function" or type(value) == "table") and not seen[value] and not watch.trusted[value] then
+    if
+      (type(value) == "function" or type(value) == "table")
+      and not seen[value]
+      and not watch.trusted[value]
+    then
       seen[value], queue[#queue + 1] = true, { value, name }
     end
   end

@@ -49,7 +49,8 @@ function measure.spawn(code, device, environment)
   return (
     assert(
       io.popen(
-        ("exec env %s %s --device %s -e %s"):format(environment or "", 
+        ("exec env %s %s --device %s -e %s"):format(
+          environment or "",
           measure.quote(arg[first]),
           device or gb.device(),
           measure.quote(code)

@@ -212,7 +212,7 @@ def jax_rule(key: str) -> Timings:
         step = lambda w, x: (w + oja(w, x, 1e-3), None)
     else:
         state = [normal(seed, shape) * 0.01 for shape in ((784, 512), (784,), (512,))]
-        inputs, v = jax.random.split(seed, 500 // SHRINK), normal(seed, (128, 784)).clip(0, 1)
+        inputs, v = jax.random.split(seed, 2000 // SHRINK**2), normal(seed, (128, 784)).clip(0, 1)
         changes = lambda state, draw: cd1(jax.numpy, v, jax.random.uniform(draw, (128, 512)), *state)
         step = lambda state, draw: ([a + b for a, b in zip(state, changes(state, draw))], None)
     loop = jax.jit(lambda state, inputs: jax.lax.scan(step, state, inputs, unroll=20 if "oja" in key else 4)[0])

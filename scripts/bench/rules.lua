@@ -63,7 +63,8 @@ local function rbm()
     w:add_(1e-4 * (v:t():matmul(hidden) - dream:t():matmul(again)))
     visible_bias:add_(1e-4 * (v - dream):sum(1))
     hidden_bias:add_(1e-4 * (hidden - again):sum(1))
-  end, w
+  end,
+    w
 end
 
 ---@param step function
@@ -100,7 +101,14 @@ for _, case in ipairs {
   { "rule_oja", "Oja step 64 x 784, gb.fuse", oja, fused_loop, { 10000 // SHRINK, 784 }, 9e-6 },
   { "rule_oja_scan", "Oja step 64 x 784, gb.scan", oja, gb.scan, { 10000 // SHRINK, 784 }, 1e-6 },
   { "rule_rbm", "RBM CD-1 784 x 512 x 128, gb.fuse", rbm, fused_loop, { 500 // SHRINK, 128, 784 }, 110e-6 },
-  { "rule_rbm_scan", "RBM CD-1 784 x 512 x 128, gb.scan", rbm, gb.scan, { 500 // SHRINK, 128, 784 }, 58e-6 },
+  {
+    "rule_rbm_scan",
+    "RBM CD-1 784 x 512 x 128, gb.scan",
+    rbm,
+    gb.scan,
+    { 2000 // SHRINK ^ 2, 128, 784 },
+    58e-6,
+  },
 } do
   local key, name, rule, run, shape, target = table.unpack(case)
   rows[#rows + 1] = {
@@ -111,7 +119,8 @@ for _, case in ipairs {
       local samples, step = rule == oja and gb.randn(shape) * 0.1 or gb.randn(shape):clamp_(0, 1), rule()
       return measure.time(function()
         return run(step, samples)
-      end) / #samples, agrees(rule, run, samples[{ { 1, 40 } }])
+      end) / #samples,
+        agrees(rule, run, samples[{ { 1, 40 } }])
     end,
   }
 end

@@ -19,7 +19,8 @@ local function pick(list)
   return list[random(#list)]
 end
 
-local SHAPES = { {}, { 1 }, { 4 }, { 6 }, { 4, 1 }, { 4, 4 }, { 4, 6 }, { 6, 4 }, { 2, 4, 6 }, { 0, 4 }, { 3, 68 }, { 68 } }
+local SHAPES =
+  { {}, { 1 }, { 4 }, { 6 }, { 4, 1 }, { 4, 4 }, { 4, 6 }, { 6, 4 }, { 2, 4, 6 }, { 0, 4 }, { 3, 68 }, { 68 } }
 
 -- With `large`, tensors are big enough for threads, split reductions and the collector's part in fusing.
 function programs.inputs(seed, large)
@@ -87,7 +88,11 @@ end
 local function reduction(_, x)
   if x:numel() > 0 then
     local axes = random(4) > 1 and axis_of(x) or nil
-    return gb[pick { "sum", "sum", "mean", "max", "argmin", "std" }](x, axes, { keepdims = not axes or random(3) > 1 })
+    return gb[pick { "sum", "sum", "mean", "max", "argmin", "std" }](
+      x,
+      axes,
+      { keepdims = not axes or random(3) > 1 }
+    )
   end
 end
 
@@ -109,13 +114,16 @@ end
 
 local function gather(_, x)
   local axis = axis_of(x)
-  return axis and x:numel() > 0 and x:index_select(gb.randint(1, x:size(axis), math.min(x:size(axis), 6)), axis) or nil
+  return axis and x:numel() > 0 and x:index_select(gb.randint(1, x:size(axis), math.min(x:size(axis), 6)), axis)
+    or nil
 end
 
 local function routine(_, x)
   if x:ndim() == 2 and x:numel() > 0 and x:numel() < 1000 then
     local choice = random(4)
-    return choice == 1 and x:sort() or choice == 2 and x:cumsum(1) or choice == 3 and x:sign():matmul(x:sign():t())
+    return choice == 1 and x:sort()
+      or choice == 2 and x:cumsum(1)
+      or choice == 3 and x:sign():matmul(x:sign():t())
       or x:index_add_({ 1, 1 }, 1) and nil
   end
 end
@@ -131,8 +139,29 @@ local function read(_, x)
   return x:sum() > 0 and x + 1 or -x
 end
 
-local STEPS = { view, view, unary, unary, binary, binary, binary, binary, in_place, in_place, in_place, reduction, reduction,
-  normalise, draw, choose, convert, gather, routine, forget, forget }
+local STEPS = {
+  view,
+  view,
+  unary,
+  unary,
+  binary,
+  binary,
+  binary,
+  binary,
+  in_place,
+  in_place,
+  in_place,
+  reduction,
+  reduction,
+  normalise,
+  draw,
+  choose,
+  convert,
+  gather,
+  routine,
+  forget,
+  forget,
+}
 
 -- Runs `length` operations on the inputs, and returns some of what they made.
 function programs.run(seed, inputs, length, may_read)

@@ -229,7 +229,8 @@ static int l_options(lua_State *L) {
 
 void gb_open_arguments(lua_State *L) {
     gb_set_private(L, (luaL_Reg[]){{"tensor", l_tensor},
-                                   {"callable", l_callable}, {"integer", l_integer},
+                                   {"callable", l_callable},
+                                   {"integer", l_integer},
                                    {"axis", l_axis},
                                    {"axes", l_axes},
                                    {"options", l_options},

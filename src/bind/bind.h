@@ -51,7 +51,7 @@ void gb_collect_fully(lua_State *L);
 
 /* flush.c */
 gb_status gb_try_flush(lua_State *L);
-void gb_flush(lua_State *L); /* before the host reads a tensor, or waits */
+void gb_flush(lua_State *L);                            /* before the host reads a tensor, or waits */
 void gb_commit(lua_State *L, gb_status recorded);       /* raises a failure; then flushes, unless fusing */
 void gb_check_arrived(lua_State *L, gb_device *device); /* waits, and raises what went wrong */
 int gb_call_fused(lua_State *L); /* calls the function at index 1 with the rest of the stack */

@@ -126,7 +126,8 @@ static gb_shape measure_nested(lua_State *L, gb_dtype *dtype) {
 /* gb.tensor(data, options) */
 static int l_tensor(lua_State *L) {
     gb_arguments a = gb_check_arguments(L, 1, 1, PLACEMENT);
-    if (gb_is_recording() && !gb_is_tensor(L, 1)) { /* made once, and copied at each step in case the step changes it */
+    if (gb_is_recording() &&
+        !gb_is_tensor(L, 1)) { /* made once, and copied at each step in case the step changes it */
         lua_pushcfunction(L, l_tensor);
         lua_insert(L, 1);
         gb_call_unrecorded(L);

@@ -139,5 +139,8 @@ void gb_open_devices(lua_State *L) {
                                   {"counters", l_counters},
                                   {"reset_peak", l_reset_peak},
                                   {0}});
-    gb_set_private(L, (luaL_Reg[]){{"clock", l_clock}, {"stderr_is_terminal", l_stderr_is_terminal}, {"why_no_gpu", l_why_no_gpu}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"clock", l_clock},
+                                   {"stderr_is_terminal", l_stderr_is_terminal},
+                                   {"why_no_gpu", l_why_no_gpu},
+                                   {0}});
 }

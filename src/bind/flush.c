@@ -14,7 +14,7 @@ static lua_State *fusing;
  * then skips their stores. */
 static gb_status try_flush(lua_State *L, bool fused) {
     if (gb_is_recording()) return gb_tape_is_long() ? gb_scan_keep() : GB_OK;
-    if (fused && gb_tape_pending_bytes() >= WORTH_COLLECTING) gb_collect_young(L);
+    if (fused && gb_tape_store_cost() >= WORTH_COLLECTING) gb_collect_young(L);
     gb_status status = gb_tape_flush();
     if (status == GB_NO_MEMORY) {
         gb_collect_fully(L);
@@ -27,9 +27,10 @@ static gb_status try_flush(lua_State *L, bool fused) {
 gb_status gb_try_flush(lua_State *L) { return try_flush(L, fusing == L); }
 
 void gb_flush(lua_State *L) {
-    gb_refuse_in_scan(L, "read a value, wait, or make a shape that depends on data",
-                      "keep values as tensors (x:sum{keepdims = true}, x[{ {i, i} }], gb.where for a branch or x[mask]), "
-                      "return what you want to see, or use gb.fuse in a Lua loop");
+    gb_refuse_in_scan(
+        L, "read a value, wait, or make a shape that depends on data",
+        "keep values as tensors (x:sum{keepdims = true}, x[{ {i, i} }], gb.where for a branch or x[mask]), "
+        "return what you want to see, or use gb.fuse in a Lua loop");
     gb_check(L, gb_try_flush(L));
 }
 

@@ -40,12 +40,15 @@ static int l_explain(lua_State *L) {
     luaL_Buffer text;
     luaL_buffinit(L, &text);
     lua_pushfstring(L, "%I kernel%s in the latest call%s\n", (lua_Integer)f->count, f->count == 1 ? "" : "s",
-                    f->count == 0 ? " (inside gb.fuse or gb.scan, its operations join the caller's)" : f->count > REMEMBERED ? "; some follow" : "");
+                    f->count == 0           ? " (inside gb.fuse or gb.scan, its operations join the caller's)"
+                    : f->count > REMEMBERED ? "; some follow"
+                                            : "");
     luaL_addvalue(&text);
     for (int i = 0; i < gb_min(f->count, REMEMBERED); i++) {
         const gb_trace *t = &f->traces[i];
         if (t->source)
-            lua_pushfstring(L, "\n-- %d: %s, %I x %I\n%s", i + 1, t->kind, (lua_Integer)t->rows, (lua_Integer)t->row_length, t->source);
+            lua_pushfstring(L, "\n-- %d: %s, %I x %I\n%s", i + 1, t->kind, (lua_Integer)t->rows,
+                            (lua_Integer)t->row_length, t->source);
         else
             lua_pushfstring(L, "\n-- %d: %s\n", i + 1, t->kind);
         luaL_addvalue(&text);

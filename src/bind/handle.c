@@ -12,11 +12,17 @@ typedef struct handle {
 /* Their addresses are registry keys. */
 static const char owner_metatable, view_metatable, marker;
 
+/* The metatables of the Lua state that opened the module last, which saves a look-up in each of them. */
+static const void *usual_metatables[2];
+
 static handle *to_handle(lua_State *L, int index) {
-    if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) return NULL;
-    bool ours = lua_rawgetp(L, -1, &marker) != LUA_TNIL;
-    lua_pop(L, 2);
-    return ours ? lua_touserdata(L, index) : NULL;
+    handle *h = lua_touserdata(L, index);
+    if (!h || !lua_getmetatable(L, index)) return NULL;
+    const void *metatable = lua_topointer(L, -1);
+    bool usual = metatable == usual_metatables[0] || metatable == usual_metatables[1];
+    bool ours = usual || lua_rawgetp(L, -1, &marker) != LUA_TNIL;
+    lua_pop(L, usual ? 1 : 2);
+    return ours ? h : NULL;
 }
 
 static gb_status check_usable(const handle *h) {
@@ -164,6 +170,7 @@ static void ensure_metatable(lua_State *L, const char *key, lua_CFunction finali
         lua_pushboolean(L, true);
         lua_rawsetp(L, -2, &marker);
         if (finaliser) lua_pushcfunction(L, finaliser), lua_setfield(L, -2, "__gc");
+        usual_metatables[finaliser != NULL] = lua_topointer(L, -1);
         lua_rawsetp(L, LUA_REGISTRYINDEX, key);
     }
     lua_pop(L, 1);

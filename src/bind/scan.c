@@ -12,7 +12,9 @@ static int64_t steps, every, scans;
 bool gb_is_recording(void) { return recording; }
 
 void gb_refuse_in_scan(lua_State *L, const char *action, const char *fix) {
-    if (recording) gb_raise(L, "cannot %s inside gb.scan, whose step is recorded once and replayed without Lua; %s", action, fix);
+    if (recording)
+        gb_raise(L, "cannot %s inside gb.scan, whose step is recorded once and replayed without Lua; %s",
+                 action, fix);
 }
 
 void gb_note_made(lua_State *L) {
@@ -55,7 +57,9 @@ static void on_call(lua_State *L, lua_Debug *event) {
     lua_getinfo(L, "f", event);
     lua_CFunction called = lua_tocfunction(L, -1);
     for (int i = 0; i < GB_COUNT(impure) && called; i++)
-        if (called == impure[i].function) gb_refuse_in_scan(L, lua_pushfstring(L, "call %s.%s", impure[i].library, impure[i].name), impure[i].fix);
+        if (called == impure[i].function)
+            gb_refuse_in_scan(L, lua_pushfstring(L, "call %s.%s", impure[i].library, impure[i].name),
+                              impure[i].fix);
     lua_pop(L, 1);
 }
 
@@ -68,8 +72,11 @@ static void follow_rows(gb_tensor *view, gb_pace pace) {
 /* Replaces the tensor at `index` with the stack of its values over the kept steps. */
 static void stack_result(lua_State *L, int index) {
     const gb_tensor *result = gb_to_tensor(L, index);
-    if (!result) gb_raise_expected(L, index, "what the step returns", "a tensor, since a Lua value would be the same at every step");
-    if (result->shape.ndim == GB_MAX_AXES) gb_raise(L, "a result must have fewer than %d axes, to be stacked", GB_MAX_AXES);
+    if (!result)
+        gb_raise_expected(L, index, "what the step returns",
+                          "a tensor, since a Lua value would be the same at every step");
+    if (result->shape.ndim == GB_MAX_AXES)
+        gb_raise(L, "a result must have fewer than %d axes, to be stacked", GB_MAX_AXES);
     gb_tensor layout = *result;
     gb_insert_axis(&layout, 0);
     layout.shape.size[0] = steps / every;
@@ -102,7 +109,8 @@ static int l_replay(lua_State *L) {
     gb_collect_young(L);
     if (any_made_survives(L)) gb_collect_fully(L);
     if (any_made_survives(L))
-        gb_raise(L, "the step kept a tensor that it made or was given, which would hold one step's value only; make the state "
+        gb_raise(L, "the step kept a tensor that it made or was given, which would hold one step's value only; "
+                    "make the state "
                     "before the scan and update it in place, or return the tensor");
     if (gb_scan_allocate() != GB_OK) {
         gb_collect_fully(L);
@@ -158,7 +166,8 @@ int gb_call_unrecorded(lua_State *L) {
     return lua_gettop(L);
 }
 
-/* core.scan_clock(device) -> the step from 0 as a tensor, how many steps, and a number for this scan; or nothing */
+/* core.scan_clock(device) -> the step from 0 as a tensor, how many steps, and a number for this scan; or
+ * nothing */
 static int l_scan_clock(lua_State *L) {
     if (!recording) return 0;
     gb_value step = gb_integer(0);
@@ -169,5 +178,7 @@ static int l_scan_clock(lua_State *L) {
 }
 
 void gb_open_scan(lua_State *L) {
-    gb_set_private(L, (luaL_Reg[]){{"scan", l_scan}, {"scan_clock", l_scan_clock}, {"unrecorded", gb_call_unrecorded}, {0}});
+    gb_set_private(
+        L,
+        (luaL_Reg[]){{"scan", l_scan}, {"scan_clock", l_scan_clock}, {"unrecorded", gb_call_unrecorded}, {0}});
 }

@@ -29,7 +29,8 @@ static const gb_cuda_exports *open_cuda(void) {
     char path[4096];
     dladdr(devices, &self);
     const char *slash = strrchr(self.dli_fname, '/');
-    snprintf(path, sizeof path, "%.*s" CUDA_LIBRARY, slash ? (int)(slash + 1 - self.dli_fname) : 0, self.dli_fname);
+    snprintf(path, sizeof path, "%.*s" CUDA_LIBRARY, slash ? (int)(slash + 1 - self.dli_fname) : 0,
+             self.dli_fname);
     void *library = dlopen(path, RTLD_NOW);
     return library ? dlsym(library, "gb_cuda") : NULL;
 }
@@ -45,7 +46,9 @@ static gb_status find_gpus(const gb_backend **backend, int *count) {
         return GB_OK;
     }
     const gb_cuda_exports *cuda = open_cuda();
-    if (!cuda) return GB_FAIL("the CUDA back end is missing; install the CUDA toolkit and build again (%s)", dlerror());
+    if (!cuda)
+        return GB_FAIL("the CUDA back end is missing; install the CUDA toolkit and build again (%s)",
+                       dlerror());
     *backend = cuda->backend;
     return cuda->count_devices(count);
 }

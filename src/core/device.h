@@ -25,7 +25,8 @@ typedef struct {
     bool exclude_self;          /* query i never finds point i */
 } gb_knn_query;
 
-/* A recorded step, to be run `steps` times. The back end sets its device's clock before each call of run_step. */
+/* A recorded step, to be run `steps` times. The back end sets its device's clock before each call of run_step.
+ */
 typedef struct {
     int64_t steps;
     int kernels;
@@ -103,8 +104,8 @@ struct gb_device {
     gb_pool pool;
 };
 
-/* What the CUDA back end's shared object exports, under the name "gb_cuda". Finding no GPU is not a failure, but
- * leaves the reason in gb_message(). */
+/* What the CUDA back end's shared object exports, under the name "gb_cuda". Finding no GPU is not a failure,
+ * but leaves the reason in gb_message(). */
 typedef struct {
     const gb_backend *backend;
     gb_status (*count_devices)(int *count);

@@ -47,11 +47,24 @@ gb_dtype gb_matmul_dtype(const gb_tensor *a, const gb_tensor *b) {
     return gb_functor_result(&gb_functors[GB_FN_mul], (gb_value[]){gb_elements(a), gb_elements(b)}, NULL);
 }
 
+/* BLAS takes a transposed matrix as it is, so its copy stays transposed, which is cheaper to make. */
+static gb_status copy_matrices(gb_scratch *scratch, gb_dtype dtype, const gb_tensor *t, gb_tensor *copy) {
+    int down = t->shape.ndim - 2, across = t->stride[down] == 1 ? down + 1 : down;
+    gb_tensor source = *t;
+    gb_swap_axes(&source, down, across);
+    t = &source;
+    GB_TRY(gb_scratch_copy(scratch, dtype, &t));
+    *copy = *t;
+    gb_swap_axes(copy, down, across);
+    return GB_OK;
+}
+
 /* Views, or failing that copies, a matrix as [batch, rows, columns] of the given type. */
 static gb_status as_batch(gb_scratch *scratch, const gb_tensor *t, const gb_shape *batch, gb_dtype dtype,
                           gb_tensor *view) {
     gb_shape wide = *batch, flat = {3, {gb_numel(batch), rows_of(t), columns_of(t)}};
     wide.size[wide.ndim++] = flat.size[1], wide.size[wide.ndim++] = flat.size[2];
+    gb_tensor copy;
     for (int attempt = 0;; attempt++) { /* as it is, as a copy, and as a copy for each member of the batch */
         gb_tensor expanded = *t;
         gb_expand(&expanded, &wide);
@@ -59,9 +72,9 @@ static gb_status as_batch(gb_scratch *scratch, const gb_tensor *t, const gb_shap
         if (t->dtype == dtype && t->pace == GB_FIXED && gb_reshape(view, &flat) &&
             (attempt > 0 || gb_blas_layout(view).valid))
             return GB_OK;
-        const gb_tensor *copy = attempt == 0 ? t : &expanded;
-        GB_TRY(gb_scratch_copy(scratch, dtype, &copy));
-        t = copy;
+        t = attempt == 0 ? t : &expanded;
+        GB_TRY(copy_matrices(scratch, dtype, t, &copy));
+        t = &copy;
     }
 }
 
@@ -75,7 +88,8 @@ static gb_status add_blas(const gb_tensor *a, const gb_tensor *b, gb_blend blend
                           const gb_tensor *c) {
     if (gb_max(gb_max(rows_of(a), columns_of(a)), columns_of(b)) > INT32_MAX)
         return GB_FAIL("a matrix may have at most %d rows or columns", INT32_MAX);
-    gb_call call = {"matmul", run_matmul, 2, 3, {*a, *b, *c}, {{.f64 = blend.alpha}, {.f64 = blend.beta}, {.i64 = tf32}}};
+    gb_call call = {"matmul", run_matmul,   2,
+                    3,        {*a, *b, *c}, {{.f64 = blend.alpha}, {.f64 = blend.beta}, {.i64 = tf32}}};
     return gb_tape_add_call(&call);
 }
 

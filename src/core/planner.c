@@ -41,16 +41,23 @@ static bool row_frame(const gb_group *g, const gb_shape *domain, frame *f) {
     return i == domain->ndim;
 }
 
-static void describe_access(gb_access *a, gb_value value, const gb_node *node, const frame *f) {
-    const gb_tensor *t = value.tensor;
-    *a = (gb_access){.storage = value.kind == GB_POSITIONS ? NULL : t->storage,
-                     .offset = t->offset,
-                     .dtype = value.dtype,
-                     .anywhere = value.kind == GB_TABLE,
-                     .value = -1};
-    if (a->storage) a->pace = t->pace, a->advance = t->advance;
-    for (int i = 0, skipped = node->domain->ndim - t->shape.ndim; i < t->shape.ndim && !a->anywhere; i++)
-        if (t->shape.size[i] > 1) a->stride[f->axis[skipped + i]] = t->stride[i];
+/* An argument or the output in the group's axes, and the group's access that is the same view, if it has one.
+ */
+typedef struct {
+    gb_access access;
+    gb_access *existing;
+} use;
+
+static void describe_access(gb_access *a, const gb_value *value, const gb_node *node, const frame *f) {
+    const gb_tensor *t = value->tensor;
+    bool in_memory = value->kind != GB_POSITIONS;
+    a->storage = in_memory ? t->storage : NULL, a->offset = t->offset, a->dtype = value->dtype;
+    a->pace = in_memory ? t->pace : GB_FIXED, a->advance = in_memory ? t->advance : 0;
+    a->anywhere = value->kind == GB_TABLE, a->loaded = a->written = a->creates = false, a->value = -1;
+    memset(a->stride, 0, sizeof a->stride);
+    const int *axis = f->axis + node->domain->ndim - t->shape.ndim;
+    for (int i = a->anywhere ? -1 : t->shape.ndim - 1; i >= 0; i--)
+        if (t->shape.size[i] > 1) a->stride[axis[i]] = t->stride[i];
 }
 
 static bool same_view(const gb_access *a, const gb_access *b) {
@@ -61,21 +68,28 @@ static bool same_view(const gb_access *a, const gb_access *b) {
 
 /* Two accesses to one storage share a kernel only if both read, or both touch the same element at each
  * position. Raises `stage` to the one at which the group has the access's contents. */
-static bool may_share(const gb_group *g, const gb_access *a, bool writes, int *stage) {
-    for (int k = 0; k < g->access_count && a->storage; k++) {
-        const gb_access *other = &g->accesses[k];
-        if (other->storage != a->storage || !(writes || other->written)) continue;
-        if (a->anywhere || !same_view(a, other)) return false;
-        if (!writes) *stage = (int)gb_max(*stage, g->instructions[other->value].stage);
+static bool may_share(gb_group *g, use *u, bool writes, int *stage) {
+    const gb_access *a = &u->access;
+    u->existing = NULL;
+    if (a->storage && a->storage->references == 0) return true;
+    for (gb_access *other = g->accesses; other < g->accesses + g->access_count; other++) {
+        if (other->storage != a->storage) continue;
+        if (same_view(a, other))
+            u->existing = other;
+        else if (writes || other->written)
+            return false;
+        if (other->written && !writes) *stage = (int)gb_max(*stage, g->instructions[other->value].stage);
     }
     return true;
 }
 
-static gb_access *use_access(gb_group *g, const gb_access *a) {
-    for (int k = 0; k < g->access_count; k++)
-        if (same_view(&g->accesses[k], a)) return &g->accesses[k];
-    if (a->storage) a->storage->references++;
-    g->accesses[g->access_count] = *a;
+/* The node's earlier arguments may have added the access since it was looked for. */
+static gb_access *use_access(gb_group *g, const use *u, int added_from) {
+    if (u->existing) return u->existing;
+    for (int k = added_from; k < g->access_count; k++)
+        if (same_view(&g->accesses[k], &u->access)) return &g->accesses[k];
+    if (u->access.storage) u->access.storage->references++;
+    g->accesses[g->access_count] = u->access;
     return &g->accesses[g->access_count++];
 }
 
@@ -91,12 +105,14 @@ static int emit_cast(gb_group *g, int value, gb_dtype dtype) {
     return emit(g, (gb_instruction){.opcode = GB_CAST, .dtype = dtype, .arity = 1, .arg = {value}});
 }
 
-static int emit_argument(gb_group *g, gb_value value, const gb_access *access, gb_dtype dtype) {
-    if (value.kind == GB_NUMBER) {
-        g->scalars[g->scalar_count] = gb_convert(value.number, value.dtype, dtype);
-        return emit(g, (gb_instruction){.opcode = GB_SCALAR, .dtype = dtype, .op = value.counts_steps, .slot = g->scalar_count++});
-    }
-    gb_access *a = use_access(g, access);
+static int emit_number(gb_group *g, gb_value value, gb_dtype dtype) {
+    g->scalars[g->scalar_count] = gb_convert(value.number, value.dtype, dtype);
+    return emit(g,
+                (gb_instruction){
+                    .opcode = GB_SCALAR, .dtype = dtype, .op = value.counts_steps, .slot = g->scalar_count++});
+}
+
+static int emit_read(gb_group *g, gb_access *a, gb_dtype dtype) {
     if (a->value < 0) {
         a->value = emit(g, (gb_instruction){.opcode = a->storage ? GB_LOAD : GB_POSITION,
                                             .dtype = a->dtype,
@@ -106,21 +122,25 @@ static int emit_argument(gb_group *g, gb_value value, const gb_access *access, g
     return emit_cast(g, a->value, dtype);
 }
 
-/* `accesses` has an entry for each argument that is not a number, and then the output's. */
-static void emit_node(gb_group *g, const gb_node *node, const gb_access *accesses) {
+/* `uses` has an entry for each argument that is not a number, and then the output's. */
+static void emit_node(gb_group *g, const gb_node *node, const use *uses) {
     gb_instruction in = {.opcode = node->opcode, .op = node->op, .dtype = node->compute};
+    int known = g->access_count;
     for (int i = 0; i < node->arity; i++) {
-        if (node->args[i].kind == GB_TABLE || (node->opcode == GB_RANDOM && node->args[i].kind == GB_POSITIONS))
-            in.slot = use_access(g, &accesses[i]) - g->accesses;
+        enum gb_value_kind kind = node->args[i].kind;
+        if (kind == GB_NUMBER)
+            in.arg[in.arity++] = emit_number(g, node->args[i], node->compute);
+        else if (kind == GB_TABLE || node->opcode == GB_RANDOM)
+            in.slot = use_access(g, &uses[i], known) - g->accesses;
         else
-            in.arg[in.arity++] = emit_argument(g, node->args[i], &accesses[i], node->compute);
+            in.arg[in.arity++] = emit_read(g, use_access(g, &uses[i], known), node->compute);
     }
     bool is_test = node->opcode == GB_FUNCTOR && gb_functors[node->op].rule == GB_RULE_TEST;
     if (is_test || node->opcode == GB_RANDOM || node->opcode == GB_GATHER) in.dtype = node->result;
     int value = node->opcode == GB_CAST ? in.arg[0] : emit(g, in);
     value = emit_cast(g, emit_cast(g, value, node->result), node->out->dtype);
 
-    gb_access *out = use_access(g, &accesses[node->arity]);
+    gb_access *out = use_access(g, &uses[node->arity], known);
     out->value = value, out->written = true, out->creates |= !out->storage->filled;
     g->in_place |= out->storage->filled;
     out->storage->filled = true;
@@ -162,6 +182,8 @@ static extent extent_of(const gb_node *node, const frame *f) {
 /* A node fits if it spans the group's grid or its rows, or if one of the two is cheap to recompute across the
  * other. Sets whether the node has an element for each position along a row. */
 static bool shapes_fit(const gb_group *g, const gb_node *node, const extent *e, bool *along_rows) {
+    if (node->opcode != GB_REDUCE && memcmp(e->size, g->size, sizeof g->size) == 0)
+        return *along_rows = g->reduced, true;
     unsigned smaller = 0, larger = 0, spans = 0;
     for (int axis = 0; axis < GB_MAX_AXES; axis++) {
         if (e->size[axis] != g->size[axis] && e->size[axis] != 1 && g->size[axis] != 1) return false;
@@ -181,19 +203,20 @@ static bool join_in_frame(gb_group *g, const gb_node *node, const frame *f) {
     bool along_rows = false, first = g->access_count == 0;
     if (!first && !shapes_fit(g, node, &e, &along_rows)) return false;
 
-    gb_access accesses[GB_MAX_ARGS + 2];
+    use uses[GB_MAX_ARGS + 2];
+    gb_value out = gb_elements(node->out);
     int stage = 0;
     for (int i = 0; i <= node->arity; i++) {
-        gb_value value = i < node->arity ? node->args[i] : gb_elements(node->out);
-        if (value.kind == GB_NUMBER) continue;
-        describe_access(&accesses[i], value, node, f);
-        if (!may_share(g, &accesses[i], i == node->arity, &stage)) return false;
+        const gb_value *value = i < node->arity ? &node->args[i] : &out;
+        if (value->kind == GB_NUMBER) continue;
+        describe_access(&uses[i].access, value, node, f);
+        if (!may_share(g, &uses[i], i == node->arity, &stage)) return false;
     }
     if (stage > 0 && along_rows && (stage + 1 >= GB_MAX_PHASES || !can_revisit_rows(g))) return false;
 
     if (first || e.numel > g->numel) memcpy(g->size, e.size, sizeof g->size), g->numel = e.numel;
     if (node->opcode == GB_REDUCE) g->reduced = e.reduced;
-    emit_node(g, node, accesses);
+    emit_node(g, node, uses);
     return true;
 }
 
@@ -230,10 +253,10 @@ void gb_group_start_call(gb_group *g, const gb_call *call) {
     memcpy(&g->call, call, offsetof(gb_call, tensors) + call->count * sizeof *call->tensors);
     memcpy(g->call.parameters, call->parameters, sizeof call->parameters);
     for (int i = 0; i < call->count; i++) {
-        gb_access access = {.storage = call->tensors[i].storage, .anywhere = true};
-        access.creates = i >= call->inputs && !access.storage->filled;
-        access.storage->filled = true;
-        use_access(g, &access)->written |= i >= call->inputs;
+        gb_storage *storage = call->tensors[i].storage;
+        use whole = {{.storage = storage, .anywhere = true, .creates = !storage->filled}, NULL};
+        storage->filled = true;
+        use_access(g, &whole, 0)->written |= i >= call->inputs;
     }
 }
 

@@ -83,7 +83,8 @@ static gb_status run_poisson(gb_device *device, const gb_call *c) {
 }
 
 gb_status gb_record_poisson(const gb_tensor *rates, const gb_tensor *counts) {
-    gb_call call = {"poisson", run_poisson, 1, 2, {*rates, *counts}, {{(int64_t)gb_random.seed}, {(int64_t)gb_random.calls}}};
+    gb_call call = {"poisson", run_poisson,       1,
+                    2,         {*rates, *counts}, {{(int64_t)gb_random.seed}, {(int64_t)gb_random.calls}}};
     GB_TRY(record(&call, &counts->dtype));
     gb_random.calls++;
     return GB_OK;
@@ -105,7 +106,8 @@ static gb_status run_knn_search(gb_device *device, const gb_call *c) {
 }
 
 gb_status gb_record_knn_search(const gb_knn_query *q) {
-    gb_call call = {"knn_search", run_knn_search,
+    gb_call call = {"knn_search",
+                    run_knn_search,
                     4,
                     6,
                     {*q->points, *q->frame, *q->index, *q->queries, *q->squares, *q->neighbors},
@@ -120,7 +122,8 @@ static gb_status run_som_online(gb_device *device, const gb_call *c) {
 
 gb_status gb_record_som_online(const gb_som_run *r) {
     if (gb_numel(&r->order->shape) == 0) return GB_OK;
-    gb_call call = {"som_online", run_som_online,
+    gb_call call = {"som_online",
+                    run_som_online,
                     6,
                     7,
                     {*r->grid, *r->samples, *r->order, *r->rate, *r->sigma, *r->radius, *r->weights},

@@ -22,6 +22,7 @@ gb_status gb_record_som_online(const gb_som_run *run);
 enum { GB_MAX_USER_ARGUMENTS = 32 };
 
 /* Tensors are contiguous, and numbers already have their parameters' types. */
-gb_status gb_record_user_kernel(gb_device *device, const gb_user_launch *launch, const gb_value *arguments, int count);
+gb_status gb_record_user_kernel(gb_device *device, const gb_user_launch *launch, const gb_value *arguments,
+                                int count);
 
 #endif

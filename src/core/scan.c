@@ -33,10 +33,12 @@ void gb_scan_end(void) {
 gb_status gb_scan_keep(void) {
     for (const gb_group *next; (next = gb_tape_first());) {
         if (count == MOST_KERNELS)
-            return GB_FAIL("a step may have at most %d kernels; let gb.scan do the looping, or use gb.fuse", MOST_KERNELS);
+            return GB_FAIL("a step may have at most %d kernels; let gb.scan do the looping, or use gb.fuse",
+                           MOST_KERNELS);
         if (count > 0 && next->device != kernels[0]->group.device)
-            return GB_FAIL("a step must work on one device, got %s and %s; move tensors with :to before the scan",
-                           kernels[0]->group.device->name, next->device->name);
+            return GB_FAIL(
+                "a step must work on one device, got %s and %s; move tensors with :to before the scan",
+                kernels[0]->group.device->name, next->device->name);
         kernels[count] = malloc(sizeof(kernel));
         if (!kernels[count]) return GB_FAIL_MEMORY("out of memory");
         kernels[count++]->group = *next;
@@ -64,7 +66,8 @@ gb_status gb_scan_replay(int64_t steps, int64_t every) {
         if (!kernels[i]->group.call.run) gb_group_plan(&kernels[i]->group, &kernels[i]->plan);
 
     gb_device *device = kernels[0]->group.device;
-    gb_replay replay = {steps, count, count == 1 && !kernels[0]->group.call.run ? &kernels[0]->plan : NULL, run_step};
+    gb_replay replay = {steps, count, count == 1 && !kernels[0]->group.call.run ? &kernels[0]->plan : NULL,
+                        run_step};
     device->clock = (gb_clock){.count = 1, .every = every, .draws = draws};
     gb_status status = device->backend->replay(device, &replay);
     device->clock = (gb_clock){0};

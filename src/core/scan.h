@@ -4,8 +4,8 @@
 
 #include "core/planner.h"
 
-/* Between these, operations must be kept instead of run. The tape is empty at the start. Ending without a replay
- * leaves every tensor from before, and the generator, as they were. */
+/* Between these, operations must be kept instead of run. The tape is empty at the start. Ending without a
+ * replay leaves every tensor from before, and the generator, as they were. */
 void gb_scan_begin(void);
 void gb_scan_end(void);
 

@@ -114,13 +114,15 @@ gb_status gb_group_allocate(const gb_group *g) {
 gb_status gb_group_run(const gb_group *g, gb_plan *plan) {
     GB_TRY(g->call.run ? g->call.run(g->device, &g->call) : g->device->backend->run_plan(g->device, plan));
     gb_traces[gb_counters.kernels_launched++ % GB_TRACED] =
-        g->call.run ? (gb_trace){g->call.name} : (gb_trace){plan->kind, plan->source, plan->rows, plan->row_length};
+        g->call.run ? (gb_trace){g->call.name}
+                    : (gb_trace){plan->kind, plan->source, plan->rows, plan->row_length};
     return GB_OK;
 }
 
 void gb_group_release(const gb_group *g, bool has_run) {
     for (const gb_access *a = g->accesses; a < g->accesses + g->access_count; a++) {
-        if (!has_run && a->creates && a->storage->ownership == GB_REACHABLE) gb_storage_disown(a->storage, GB_LOST);
+        if (!has_run && a->creates && a->storage->ownership == GB_REACHABLE)
+            gb_storage_disown(a->storage, GB_LOST);
         gb_storage_release(a->storage);
     }
 }

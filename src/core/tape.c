@@ -16,7 +16,7 @@ bool gb_tape_is_long(void) { return nodes >= LONG_TAPE; }
 
 /* The position of the last group that an access must follow, if it is past `after`. */
 static int last_dependency(const gb_storage *storage, bool writes, int after) {
-    for (int i = end - 1; i > after; i--)
+    for (int i = end - 1; i > after && storage->references > 0; i--)
         if (gb_group_precedes(order[i], storage, writes)) return i;
     return after;
 }
@@ -59,11 +59,12 @@ static bool awaits_memory(const gb_access *a) {
     return a->written && !a->storage->data && a->storage->ownership == GB_REACHABLE;
 }
 
-int64_t gb_tape_pending_bytes(void) {
+int64_t gb_tape_store_cost(void) {
     int64_t bytes = 0;
     for (int i = first; i < end; i++)
         for (int k = 0; k < order[i]->access_count; k++)
-            if (awaits_memory(&order[i]->accesses[k])) bytes += order[i]->accesses[k].storage->bytes;
+            if (awaits_memory(&order[i]->accesses[k]))
+                bytes += order[i]->accesses[k].storage->bytes / (gb_is_host(order[i]->device) ? 1 : 16);
     return bytes;
 }
 

@@ -12,8 +12,9 @@ gb_status gb_tape_add_call(const gb_call *call);
 /* Whether it should be flushed before anything more is recorded. */
 bool gb_tape_is_long(void);
 
-/* What a flush would allocate for reachable tensors. */
-int64_t gb_tape_pending_bytes(void);
+/* What storing every reachable tensor would cost, in bytes written by the CPU. A GPU writes 16 for the price of
+ * one. */
+int64_t gb_tape_store_cost(void);
 
 /* Runs the tape. After a failure the rest stays on it, to be tried again or discarded. */
 gb_status gb_tape_flush(void);

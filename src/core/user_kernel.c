@@ -5,7 +5,8 @@
 #include "core/routines.h"
 #include "core/tape.h"
 
-/* The call's parameters are the launch, a bit for each argument that is a tensor, how many there are, and their numbers. */
+/* The call's parameters are the launch, a bit for each argument that is a tensor, how many there are, and their
+ * numbers. */
 enum { TENSOR_BITS = sizeof(gb_user_launch) / sizeof(gb_scalar), COUNT, NUMBERS };
 _Static_assert(NUMBERS + GB_MAX_USER_ARGUMENTS <= GB_CALL_PARAMETERS, "a call must hold every argument");
 
@@ -16,19 +17,22 @@ static gb_status run_user_kernel(gb_device *device, const gb_call *call) {
     memcpy(&launch, call->parameters, sizeof launch);
     for (int i = 0, tensor = 1; i < call->parameters[COUNT].i64; i++) {
         values[i] = call->parameters[NUMBERS + i];
-        if (call->parameters[TENSOR_BITS].i64 >> i & 1) values[i].i64 = (int64_t)gb_data(&call->tensors[tensor++]);
+        if (call->parameters[TENSOR_BITS].i64 >> i & 1)
+            values[i].i64 = (int64_t)gb_data(&call->tensors[tensor++]);
         arguments[i] = &values[i];
     }
     return device->backend->launch_user_kernel(device, &launch, arguments);
 }
 
-/* Any tensor may be written. A graph's pointers are fixed, so a row that moves with a scan goes through a copy. */
+/* Any tensor may be written. A graph's pointers are fixed, so a row that moves with a scan goes through a copy.
+ */
 static gb_status add_launch(gb_scratch *scratch, gb_call *call, const gb_value *arguments, int count) {
     for (int i = 0; i < count; i++) {
         const gb_tensor *t = arguments[i].tensor;
         call->parameters[NUMBERS + i] = arguments[i].number;
         if (!t) continue;
-        if (call->count == GB_CALL_TENSORS) return GB_FAIL("a kernel may take at most %d tensors", GB_CALL_TENSORS - 1);
+        if (call->count == GB_CALL_TENSORS)
+            return GB_FAIL("a kernel may take at most %d tensors", GB_CALL_TENSORS - 1);
         GB_TRY(gb_check_together(t, &call->tensors[0]));
         if (t->pace != GB_FIXED) GB_TRY(gb_scratch_copy(scratch, t->dtype, &t));
         call->tensors[call->count++] = *t;
@@ -41,8 +45,10 @@ static gb_status add_launch(gb_scratch *scratch, gb_call *call, const gb_value *
     return GB_OK;
 }
 
-gb_status gb_record_user_kernel(gb_device *device, const gb_user_launch *launch, const gb_value *arguments, int count) {
-    gb_call call = {"gb.kernel", run_user_kernel, 1, 1, {{.storage = &device->result}}}; /* which names the device */
+gb_status gb_record_user_kernel(gb_device *device, const gb_user_launch *launch, const gb_value *arguments,
+                                int count) {
+    gb_call call = {
+        "gb.kernel", run_user_kernel, 1, 1, {{.storage = &device->result}}}; /* which names the device */
     memcpy(call.parameters, launch, sizeof *launch);
     call.parameters[COUNT].i64 = count;
     gb_scratch scratch;

@@ -67,7 +67,8 @@ static gb_status copy(gb_device *device, void *to, const void *from, int64_t byt
 static gb_status replay(gb_device *device, const gb_replay *replay) {
     static const gb_i64 zero = 0;
     gb_clock *clock = &device->clock;
-    for (clock->base = &zero; clock->offset < replay->steps && device->mailbox->fault.kind == GB_NO_FAULT; clock->offset++)
+    for (clock->base = &zero; clock->offset < replay->steps && device->mailbox->fault.kind == GB_NO_FAULT;
+         clock->offset++)
         GB_TRY(replay->run_step());
     return GB_OK;
 }

@@ -198,7 +198,10 @@ static gb_status count_plan(gb_plan *plan) {
     char **listing;
     GB_TRY(gb_plan_lookup(&seen, plan, "", 0, sizeof *listing, (void **)&listing));
     if (!*listing) *listing = gb_list_plan(plan), gb_counters.kernels_compiled++;
-    plan->kind = !plan->reduces ? "map" : plan->phases == 1 ? "map then reduce" : "row", plan->source = *listing;
+    plan->kind = !plan->reduces      ? "map"
+                 : plan->phases == 1 ? "map then reduce"
+                                     : "row",
+    plan->source = *listing;
     return GB_OK;
 }
 
@@ -226,13 +229,16 @@ static gb_status run_at_step(gb_device *device, const gb_plan *plan) {
     gb_scalar scalars[GB_MAX_SCALARS];
     memcpy(&now, plan, offsetof(gb_plan, operands) + plan->operand_count * sizeof *plan->operands);
     now.scalars = memcpy(scalars, plan->scalars, plan->scalar_count * sizeof *scalars);
-    for (const gb_instruction *in = plan->instructions; in < plan->instructions + plan->instruction_count; in++) {
+    for (const gb_instruction *in = plan->instructions; in < plan->instructions + plan->instruction_count;
+         in++) {
         if (in->opcode == GB_SCALAR && in->op) scalars[in->slot].i64 += clock->offset;
-        if (in->opcode == GB_RANDOM) scalars[plan->instructions[in->arg[1]].slot].i64 += clock->offset * clock->draws;
+        if (in->opcode == GB_RANDOM)
+            scalars[plan->instructions[in->arg[1]].slot].i64 += clock->offset * clock->draws;
         if (!gb_has_operand(in) || plan->operands[in->slot].pace == GB_FIXED) continue;
         const gb_operand *operand = &plan->operands[in->slot];
         int64_t period = operand->pace == GB_EACH_STEP ? 1 : clock->every;
-        char *data = (char *)operand->data + clock->offset / period * operand->advance * gb_dtype_size(in->dtype);
+        char *data =
+            (char *)operand->data + clock->offset / period * operand->advance * gb_dtype_size(in->dtype);
         now.operands[in->slot].data = operand->data && (clock->offset + 1) % period == 0 ? data : NULL;
     }
     return run(device, &now);

@@ -93,7 +93,8 @@ static void emit_draw(const writer *w, const gb_instruction *in, const char *pos
 
 static void emit_load(const writer *w, const gb_instruction *in) {
     int k = in->slot;
-    bool changes = in->opcode == GB_RANDOM || (in->opcode == GB_SCALAR && in->op) || (in->opcode == GB_LOAD && w->variant->operands[k].pace != GB_FIXED);
+    bool changes = in->opcode == GB_RANDOM || (in->opcode == GB_SCALAR && in->op) ||
+                   (in->opcode == GB_LOAD && w->variant->operands[k].pace != GB_FIXED);
     EMIT("    %s", changes ? "" : "if (ALL) ");
     if (in->opcode == GB_SCALAR) {
         EMIT("row.v%d = args.scalar[%d].%s%s;\n", ID(in), k, members[in->dtype], in->op ? " + at.step" : "");
@@ -168,7 +169,8 @@ static void emit_stage(const writer *w, int stage) {
 /* A value that is recomputed along some axes is stored from their first position only. */
 static void emit_store_condition(const writer *w, const gb_instruction *in) {
     EMIT("if (args.operand[%d].data", in->slot);
-    if (w->variant->operands[in->slot].pace == GB_EACH_KEPT_STEP) EMIT(" && (at.step + 1) %% args.launch.clock.every == 0");
+    if (w->variant->operands[in->slot].pace == GB_EACH_KEPT_STEP)
+        EMIT(" && (at.step + 1) %% args.launch.clock.every == 0");
     for (int axis = 0; axis < (in->varies ? w->plan->axes : w->plan->outer_axes); axis++)
         if (!(w->variant->operands[in->slot].moves >> axis & 1)) EMIT(" && at.i[%d] == 0", axis);
     EMIT("%s) ", in->varies ? "" : " && writes");

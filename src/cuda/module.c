@@ -11,8 +11,11 @@ gb_driver_functions gb_driver;
 
 static void open_driver(void) {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY); /* a started device has loaded it */
-    gb_driver = (gb_driver_functions){dlsym(driver, "cuModuleLoadData"), dlsym(driver, "cuModuleUnload"), dlsym(driver, "cuModuleGetFunction"),
-                                      dlsym(driver, "cuFuncSetAttribute"), dlsym(driver, "cuOccupancyMaxActiveBlocksPerMultiprocessor"),
+    gb_driver = (gb_driver_functions){dlsym(driver, "cuModuleLoadData"),
+                                      dlsym(driver, "cuModuleUnload"),
+                                      dlsym(driver, "cuModuleGetFunction"),
+                                      dlsym(driver, "cuFuncSetAttribute"),
+                                      dlsym(driver, "cuOccupancyMaxActiveBlocksPerMultiprocessor"),
                                       dlsym(driver, "cuLaunchKernel")};
 }
 
@@ -20,7 +23,8 @@ static void open_driver(void) {
 static CUresult find_function(CUmodule module, gb_bytes image, const char *name, CUfunction *function) {
     char symbol[1024];
     CUresult result = gb_driver.get_function(function, module, name);
-    const char *found = memmem(image.data, image.size, symbol, snprintf(symbol, sizeof symbol, "_Z%zu%.256s", strlen(name), name));
+    const char *found = memmem(image.data, image.size, symbol,
+                               snprintf(symbol, sizeof symbol, "_Z%zu%.256s", strlen(name), name));
     if (result != CUDA_ERROR_NOT_FOUND || !found) return result;
     snprintf(symbol, sizeof symbol, "%.*s", (int)strcspn(found, "( \n.$"), found);
     return gb_driver.get_function(function, module, symbol);

@@ -6,7 +6,8 @@
 
 #include "cuda/gpu.h"
 
-/* The driver's functions are looked up, not linked, so that source can be checked on a machine with no driver. */
+/* The driver's functions are looked up, not linked, so that source can be checked on a machine with no driver.
+ */
 typedef struct {
     __typeof__(cuModuleLoadData) *load_module;
     __typeof__(cuModuleUnload) *unload_module;

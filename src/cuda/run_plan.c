@@ -9,7 +9,7 @@
 
 typedef struct {
     CUfunction function;
-    const char *source; /* never freed: f:explain() may ask for it after a shutdown */
+    const char *source;  /* never freed: f:explain() may ask for it after a shutdown */
     int resident_blocks; /* how many the whole chip runs at once */
     int state_bytes;
 } kernel;
@@ -104,7 +104,7 @@ gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan) {
     int64_t arguments[ARGUMENT_WORDS];
     pack_arguments(plan, &launch, arguments);
     CUresult result = gb_driver.launch(k->function, blocks, parts, 1, v.block, 1, 1, 0, gpu->stream,
-                                     (void *[]){arguments}, NULL);
+                                       (void *[]){arguments}, NULL);
     gb_deallocate(device, launch.partials, bytes);
     return gb_cuda_status((cudaError_t)result);
 }

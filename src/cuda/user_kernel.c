@@ -17,11 +17,14 @@ gb_status gb_gpu_launch_user_kernel(gb_device *device, const gb_user_launch *lau
     const unsigned *grid = launch->grid, *block = launch->block;
     CUresult result = CUDA_SUCCESS;
     if (launch->shared_bytes > 0)
-        result = gb_driver.set_attribute(launch->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)launch->shared_bytes);
+        result = gb_driver.set_attribute(launch->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                         (int)launch->shared_bytes);
     if (result == CUDA_SUCCESS)
-        result = gb_driver.launch(launch->function, grid[0], grid[1], grid[2], block[0], block[1], block[2], launch->shared_bytes, stream, arguments, NULL);
+        result = gb_driver.launch(launch->function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                  launch->shared_bytes, stream, arguments, NULL);
     if (result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)
-        return GB_FAIL("a block of %u threads with %u bytes of shared memory is more than this kernel can have on %s; use less",
+        return GB_FAIL("a block of %u threads with %u bytes of shared memory is more than this kernel can have "
+                       "on %s; use less",
                        block[0] * block[1] * block[2], launch->shared_bytes, device->name);
     return gb_cuda_status((cudaError_t)result);
 }

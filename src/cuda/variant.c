@@ -37,29 +37,40 @@ static int loaded_bytes(const gb_plan *plan) {
     return bytes;
 }
 
+static int element_stores(const gb_plan *plan) {
+    int count = 0;
+    for (int i = 0; i < plan->instruction_count; i++)
+        count += plan->instructions[i].opcode == GB_STORE && plan->instructions[i].varies;
+    return count;
+}
+
 bool gb_can_loop(const gb_plan *plan) {
     return !plan->reduces || gb_count_chunks(plan, false) <= (int64_t)LARGEST_TEAM * UNROLL;
 }
 
-/* The classes of row length are the powers of two. A loop is bound by latency, so it spreads a row more thinly.
- */
+/* The classes of row length are the powers of two. A row is spread thinly in a loop, which is bound by latency,
+ * and for a long rule, where unrolling would add more to the compile time than to the speed. */
 static void split_rows(const gb_plan *plan, gb_variant *v) {
     int64_t chunks = gb_power_of_two(gb_count_chunks(plan, false));
     int64_t most_unroll = plan->phases > 1 && loaded_bytes(plan) <= 4 ? 2 * UNROLL : UNROLL;
     int64_t most_team = plan->phases > 1 || v->loop ? LARGEST_TEAM : BLOCK;
     v->resident = chunks <= most_team * most_unroll;
+    bool thin = v->loop || (plan->phases > 1 && element_stores(plan) > 3);
     int64_t team =
-        v->loop ? gb_max(gb_min(chunks, BLOCK), chunks / UNROLL) : gb_max(gb_min(chunks, 2), chunks / UNROLL);
+        thin ? gb_max(gb_min(chunks, BLOCK), chunks / UNROLL) : gb_max(gb_min(chunks, 2), chunks / UNROLL);
     v->team = (uint16_t)gb_min(team, most_team);
     v->unroll = (uint8_t)(v->resident ? chunks / v->team : UNROLL);
     v->block = v->team > 32 ? v->team : v->loop ? 32 : BLOCK / 2;
 }
 
-/* Teams are small when the rows are short, and otherwise leave a warp's width of chunks side by side. */
+/* A warp's width of chunks lie side by side, or a cache line's if that would make too few blocks. A small
+ * problem is bound by latency, so there a thread has one chunk where it can. */
 static void split_columns(const gb_plan *plan, gb_variant *v) {
-    int64_t side_by_side = gb_min(gb_power_of_two(gb_count_chunks(plan, true)), 32);
-    v->team = (uint16_t)gb_min(BLOCK / side_by_side, gb_power_of_two(gb_ceil_div(plan->row_length, UNROLL)));
-    v->unroll = UNROLL;
+    int64_t chunks = gb_power_of_two(gb_count_chunks(plan, true));
+    bool narrow = chunks <= 1024, small = narrow && plan->row_length <= BLOCK / 2;
+    int64_t side_by_side = gb_min(chunks, small ? 2 : narrow ? 8 : 32);
+    v->unroll = small ? 1 : UNROLL;
+    v->team = (uint16_t)gb_min(BLOCK / side_by_side, gb_power_of_two(gb_ceil_div(plan->row_length, v->unroll)));
 }
 
 static void classify_operand(const gb_plan *plan, int k, int element_bytes, gb_variant *v) {
