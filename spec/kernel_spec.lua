@@ -71,7 +71,8 @@ if h.gpu then
             extern __shared__ double shared[];
             if (blockIdx.y + threadIdx.y + threadIdx.z > 0) return;
             shared[8000] = v->w;
-            double values[] = {shared[8000], 1.0 * b, 1.0 * u, 1.0 * i, 1.0 * l, d, 1.0 * gridDim.y, 1.0 * blockDim.z};
+            double values[] = {shared[8000], 1.0 * b, 1.0 * u, 1.0 * i, 1.0 * l, d,
+                               1.0 * gridDim.y, 1.0 * blockDim.z};
             for (int j = 0; j < 8; j++) out[j] = values[j];
           }]],
         args = { "float64*", "int32*", "bool", "uint8", "int32", "int64", "float64" },

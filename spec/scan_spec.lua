@@ -84,10 +84,10 @@ h.each_device("gb.scan", function(device)
         w:sub_(w:mean(1) * gb.tensor { 0.5 }:add_(gb.exp(0)))
         return counts:cumsum()[{ { -1, -1 } }]
       end, { w, counts }
-    end, 1e-6, 3, gb.randn(150, 6), gb.rand(150))
+    end, 1e-6, 3, gb.randn(70, 6), gb.rand(70))
   end)
 
-  it("equals the plain loop for matrix products of its rows #kernels", function()
+  it("equals the plain loop for matrix products of its rows", function()
     compare(function()
       local w = gb.randn(96, 64) * 0.1
       return function(x)

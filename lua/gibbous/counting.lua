@@ -72,7 +72,7 @@ end
 ---Counts in bins that include their lower edge; the last includes both. NaN and values outside are left out.
 ---@param x gibbous.Tensor
 ---@param bins? integer|gibbous.Tensor how many equal bins (10), or their ascending edges
----@param options? { bins?: integer|gibbous.Tensor, range?: number[] } by default from the least to the greatest finite value
+---@param options? { bins?: integer|gibbous.Tensor, range?: number[] } the range of the finite values
 ---@return gibbous.Tensor
 function plain.histogram(x, bins, options)
   options = check.options(options, "bins, range")

@@ -48,8 +48,9 @@ function plain.scan(step, ...)
     local place = changed()
     if place then
       check.fail(
-        "the step assigns to %s, but it is recorded once, so that would happen once; keep state in a tensor made "
-          .. "before the scan and update it in place (x:add_, x:copy_), pass a schedule as an input, or use gb.fuse in a Lua loop",
+        "the step assigns to %s, but it is recorded once, so that would happen once; "
+          .. "keep state in a tensor made before the scan and update it in place (x:add_, x:copy_), "
+          .. "pass a schedule as an input, or use gb.fuse in a Lua loop",
         place
       )
     end

@@ -36,6 +36,22 @@ return {
     end,
   },
   {
+    key = "memory_many", -- weights that live through two collections are the pacing's hardest case
+    name = ("the same with 32 weights, %d MiB live"):format(33 * WEIGHTS // 32 // MIB),
+    unit = "MiB",
+    target = 4 * 33 * WEIGHTS / 32 / MIB + 256,
+    run = function()
+      local weights = {}
+      return peak_of(function()
+        local x = gb.ones(WEIGHTS // 128)
+        for i = 0, 100 * 32 - 1 do
+          weights[i % 32] = (weights[i % 32] or 0) + 0.1 * x
+        end
+      end),
+        measure.near(10, weights[31][-1], 1e-5)
+    end,
+  },
+  {
     key = "memory_knn",
     name = "kNN scratch, 2M x 10, many queries",
     unit = "MiB",

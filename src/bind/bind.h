@@ -50,6 +50,7 @@ void gb_collect_young(lua_State *L);
 void gb_collect_fully(lua_State *L);
 
 /* flush.c */
+bool gb_is_fusing(lua_State *L);
 gb_status gb_try_flush(lua_State *L);
 void gb_flush(lua_State *L);                            /* before the host reads a tensor, or waits */
 void gb_commit(lua_State *L, gb_status recorded);       /* raises a failure; then flushes, unless fusing */

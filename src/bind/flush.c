@@ -24,6 +24,8 @@ static gb_status try_flush(lua_State *L, bool fused) {
     return status;
 }
 
+bool gb_is_fusing(lua_State *L) { return fusing == L; }
+
 gb_status gb_try_flush(lua_State *L) { return try_flush(L, fusing == L); }
 
 void gb_flush(lua_State *L) {

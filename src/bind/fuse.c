@@ -25,9 +25,10 @@ static int finish_call(lua_State *L, int status, lua_KContext first) {
 static int l_call(lua_State *L) {
     luaL_checkudata(L, 1, FUSED);
     lua_KContext first = gb_counters.kernels_launched;
-    lua_pushcfunction(L, gb_call_fused);
+    bool nested = gb_is_fusing(L); /* then a plain call will do, and spares the C stack in a recursion */
+    if (!nested) lua_pushcfunction(L, gb_call_fused);
     lua_getiuservalue(L, 1, 1);
-    lua_rotate(L, 2, 2);
+    lua_rotate(L, 2, nested ? 1 : 2);
     lua_callk(L, lua_gettop(L) - 2, LUA_MULTRET, first, finish_call);
     return finish_call(L, LUA_OK, first);
 }

@@ -75,8 +75,9 @@ gb_status gb_find_device(const char *name, gb_device **device) {
         return GB_OK;
     }
     long ordinal = default_device ? gb_max(default_device->ordinal, 0) : 0;
-    if (strncmp(name, "cuda:", 5) == 0 && name[5] && strspn(name + 5, "0123456789") == strlen(name + 5))
-        ordinal = strtol(name + 5, NULL, 10);
+    const char *number = strncmp(name, "cuda:", 5) == 0 ? strchr(name, ':') + 1 : "";
+    if (*number && strspn(number, "0123456789") == strlen(number))
+        ordinal = strtol(number, NULL, 10);
     else if (strcmp(name, "cuda") != 0)
         return GB_FAIL("device must be \"cpu\", \"cuda\" or \"cuda:N\", got \"%s\"", name);
     if (gb_gpu_count() == 0) return GB_FAIL("cannot use device \"%s\": %s", name, why_no_gpu);
