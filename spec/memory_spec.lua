@@ -65,6 +65,16 @@ h.each_device("memory", function(device)
     assert.equal(300000, #heap)
   end)
 
+  it("stays under four times the live tensors when many are rebound in turn #large", function()
+    local peak = peak_of(function()
+      local weights, x = {}, gb.ones(MIB)
+      for i = 0, 400 do
+        weights[i % 32] = (weights[i % 32] or 0) + 0.1 * x
+      end
+    end)
+    assert.is_true(peak <= 4 * 33 * 4 * MIB + 256 * MIB)
+  end)
+
   it("is not spent on the temporaries of a composed function #large", function()
     local x = gb.rand(1024, 4096)
     assert.is_true(peak_of(function()

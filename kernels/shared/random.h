@@ -17,6 +17,9 @@ typedef struct {
 GB_INLINE gb_block gb_philox(gb_u64 seed, gb_u64 block, gb_u64 call) {
     gb_u32 a = (gb_u32)block, b = (gb_u32)(block >> 32), c = (gb_u32)call, d = (gb_u32)(call >> 32);
     gb_u32 key_low = (gb_u32)seed, key_high = (gb_u32)(seed >> 32);
+#ifndef __CUDACC__
+#pragma GCC unroll 10
+#endif
     for (int round = 0; round < 10; round++) {
         gb_u64 first = 0xD2511F53ULL * a, second = 0xCD9E8D57ULL * c;
         a = (gb_u32)(second >> 32) ^ b ^ key_low, b = (gb_u32)second;

@@ -59,7 +59,7 @@ end
 ---@return string
 local function show(row, figure)
   if row.unit then
-    return ("%.3g %s"):format(figure, row.unit)
+    return ("%.0f %s"):format(figure, row.unit)
   end
   return figure < 1e-4 and ("%.2f us"):format(figure * 1e6) or ("%.4g ms"):format(figure * 1e3)
 end

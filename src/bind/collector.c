@@ -4,9 +4,8 @@
 #include "bind/bind.h"
 #include "core/util.h"
 
-static int64_t charged_at_young;  /* gb_counters.bytes_charged at the last collection */
-static int64_t surviving;         /* bytes in use after it */
-static int64_t in_use_after_full; /* or the least that has survived a collection since */
+static int64_t charged_at_young; /* gb_counters.bytes_charged at the last collection */
+static int64_t live;             /* bytes in use after the last full one, or the least after any since */
 static double next_full_time;
 
 void gb_collect_fully(lua_State *L) {
@@ -14,23 +13,24 @@ void gb_collect_fully(lua_State *L) {
     lua_gc(L, LUA_GCCOLLECT);
     double end = omp_get_wtime();
     next_full_time = end + 20 * (end - start);
-    surviving = in_use_after_full = gb_counters.bytes_in_use;
+    live = gb_counters.bytes_in_use;
     charged_at_young = gb_counters.bytes_charged;
 }
 
 /* A step larger than any credit that the collector has is one young collection in generational mode, and the
  * rest of a cycle otherwise. Tensors that have lived through two are old, and only a full collection finds
- * them; it gets a twentieth of the time. */
+ * them. That gets a twentieth of the time, or as much as it needs once the garbage may be large. */
 void gb_collect_young(lua_State *L) {
     lua_gc(L, LUA_GCSTEP, 1 << 30);
-    surviving = gb_counters.bytes_in_use;
     charged_at_young = gb_counters.bytes_charged;
-    in_use_after_full = gb_min(in_use_after_full, surviving);
-    if (surviving > 2 * in_use_after_full + GB_MIB && omp_get_wtime() > next_full_time) gb_collect_fully(L);
+    live = gb_min(live, gb_counters.bytes_in_use);
+    int64_t excess = gb_counters.bytes_in_use - 2 * live;
+    if (excess > live / 2 + 128 * GB_MIB || (excess > GB_MIB && omp_get_wtime() > next_full_time))
+        gb_collect_fully(L);
 }
 
 void gb_pace_collector(lua_State *L, int64_t upcoming_bytes) {
-    int64_t allowance = gb_max(gb_max(GB_MIB, 2 * upcoming_bytes), surviving / 2);
+    int64_t allowance = gb_max(gb_max(GB_MIB, 2 * upcoming_bytes), live / 2);
     if (gb_counters.bytes_charged - charged_at_young + upcoming_bytes > allowance) gb_collect_young(L);
 }
 

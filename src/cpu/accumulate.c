@@ -12,7 +12,7 @@ typedef union {
     int64_t i64[STRIP];
 } strip;
 
-#define EACH_COLUMN for (int c = 0; c < width; c++)
+#define EACH_COLUMN for (long c = 0; c < width; c++)
 
 static void add_row(strip *sums, gb_dtype dtype, const void *row, int width) {
     switch (dtype) {

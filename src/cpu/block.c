@@ -33,9 +33,9 @@ static lanes locate(gb_worker *w, const gb_operand *operand, int count) {
 
     int64_t at[GB_PLAN_AXES], offset = where.first;
     memcpy(at, w->at, sizeof at);
-    for (int i = 0; i < count;) {
+    for (long i = 0; i < count;) {
         int run = (int)gb_min(count - i, plan->size[last] - at[last]);
-        for (int j = 0; j < run; j++) w->offsets[i++] = offset + j * where.step;
+        for (long j = 0; j < run; j++) w->offsets[i++] = offset + j * where.step;
         offset += run * where.step, at[last] += run;
         for (int axis = last; axis > 0 && at[axis] == plan->size[axis]; axis--) {
             offset += operand->stride[axis - 1] - at[axis] * operand->stride[axis];
@@ -43,7 +43,7 @@ static lanes locate(gb_worker *w, const gb_operand *operand, int count) {
         }
     }
     where.even = true;
-    for (int i = 0; i < count; i++) where.even &= w->offsets[i] == where.first + i * where.step;
+    for (long i = 0; i < count; i++) where.even &= w->offsets[i] == where.first + i * where.step;
     return where;
 }
 
@@ -52,7 +52,7 @@ GB_VECTORISED static void list_offsets(int64_t *offsets, lanes where, int count)
 }
 
 GB_VECTORISED static void repeat(void *to, const void *from, int bytes, int count) {
-    BY_SIZE(bytes, element x = *(const element *)from; for (int i = 0; i < count; i++)((element *)to)[i] = x)
+    BY_SIZE(bytes, element x = *(const element *)from; for (long i = 0; i < count; i++)((element *)to)[i] = x)
 }
 
 void gb_spread(gb_worker *w, int index, int count) {
@@ -65,7 +65,7 @@ static const void *load(gb_worker *w, const gb_operand *operand, int bytes, int 
     lanes where = locate(w, operand, count);
     const void *first = (const char *)operand->data + where.first * bytes;
     if (!where.even) {
-        BY_SIZE(bytes, for (int i = 0; i < count; i++)((element *)buffer)[i] =
+        BY_SIZE(bytes, for (long i = 0; i < count; i++)((element *)buffer)[i] =
                            ((const element *)operand->data)[w->offsets[i]])
     } else if (where.step == 1) {
         if (count % GB_GROUP == 0 && !operand->stored) return first;
@@ -73,7 +73,7 @@ static const void *load(gb_worker *w, const gb_operand *operand, int bytes, int 
     } else if (where.step == 0) {
         repeat(buffer, first, bytes, count);
     } else {
-        BY_SIZE(bytes, for (int i = 0; i < count; i++)((element *)buffer)[i] =
+        BY_SIZE(bytes, for (long i = 0; i < count; i++)((element *)buffer)[i] =
                            ((const element *)first)[i * where.step])
     }
     return buffer;
@@ -83,12 +83,12 @@ static void store(gb_worker *w, const gb_operand *operand, int bytes, int count,
     lanes where = locate(w, operand, count);
     void *first = (char *)operand->data + where.first * bytes;
     if (!where.even) {
-        BY_SIZE(bytes, for (int i = 0; i < count; i++)((element *)operand->data)[w->offsets[i]] =
+        BY_SIZE(bytes, for (long i = 0; i < count; i++)((element *)operand->data)[w->offsets[i]] =
                            ((const element *)values)[i])
     } else if (where.step == 1) {
         memcpy(first, values, (size_t)count * bytes);
     } else {
-        BY_SIZE(bytes, for (int i = 0; i < count; i++)((element *)first)[i * where.step] =
+        BY_SIZE(bytes, for (long i = 0; i < count; i++)((element *)first)[i * where.step] =
                            ((const element *)values)[i])
     }
 }
@@ -102,7 +102,7 @@ static void gather(gb_worker *w, const gb_instruction *in, int count, void *buff
     int64_t size = scalar_argument(w->plan, in, 2), stride = scalar_argument(w->plan, in, 3);
     const void *table = w->plan->operands[in->slot].data;
     BY_SIZE(
-        gb_dtype_size(in->dtype), for (int i = 0; i < count; i++) {
+        gb_dtype_size(in->dtype), for (long i = 0; i < count; i++) {
             int64_t position = gb_resolve_index(indices[i], size, in->op, w->fault);
             ((element *)buffer)[i] =
                 position < 0 ? 0 : ((const element *)table)[offsets[i] + position * stride];
@@ -121,7 +121,7 @@ void gb_run_instruction(gb_worker *w, int index, int count) {
     const gb_instruction *in = &plan->instructions[index];
     void *buffer = w->buffer[index];
     const void *args[GB_MAX_ARGS];
-    for (int i = 0; i < GB_MAX_ARGS; i++) args[i] = w->value[in->arg[i < in->arity ? i : 0]];
+    for (long i = 0; i < GB_MAX_ARGS; i++) args[i] = w->value[in->arg[i < in->arity ? i : 0]];
     gb_dtype from = plan->instructions[in->arg[0]].dtype;
     w->value[index] = buffer;
 

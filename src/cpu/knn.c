@@ -107,7 +107,7 @@ GB_VECTORISED static int next_candidate(const float *norms, const float *product
                                         float limit) {
     for (; from + GLANCE <= count; from += GLANCE) {
         int within = 0;
-        for (int i = from; i < from + GLANCE; i++) within |= !(norms[i] + products[i] > limit);
+        for (long i = 0; i < GLANCE; i++) within |= !(norms[from + i] + products[from + i] > limit);
         if (within) break;
     }
     while (from < count && norms[from] + products[from] > limit) from++;

@@ -9,11 +9,13 @@
 /* NOLINTBEGIN(bugprone-macro-parentheses, bugprone-branch-clone, bugprone-integer-division,
  * misc-redundant-expression): one expression serves every type */
 
-#define EACH_GROUPED(i, count)                                                                                 \
-    for (int group = 0; group < (count); group += GB_GROUP)                                                    \
-    _Pragma("omp simd") for (int i = group; i < group + GB_GROUP; i++)
+/* Counters are as wide as pointers: with wrapping integers, narrower ones stop the vectoriser. */
+#define EACH_GROUPED(count)                                                                                    \
+    for (long group = 0; group < (count); group += GB_GROUP)                                                   \
+    _Pragma("omp simd") for (long lane = 0; lane < GB_GROUP; lane++)
+#define AT (group + lane)
 
-#define BIND(a, b, c, d, ...) T a = in0[i], b = in1[i], c = in2[i], d = in3[i]
+#define BIND(a, b, c, d, ...) T a = in0[AT], b = in1[AT], c = in2[AT], d = in3[AT]
 #define BIND_ALL(...) BIND(__VA_ARGS__, unused1, unused2, unused3, )
 
 #define MAP_LOOP(name, type, float_type, out_type, arguments, expression)                                      \
@@ -22,9 +24,9 @@
         typedef float_type F;                                                                                  \
         const T *in0 = args[0], *in1 = args[1], *in2 = args[2], *in3 = args[3];                                \
         out_type *out = result;                                                                                \
-        EACH_GROUPED(i, count) {                                                                               \
+        EACH_GROUPED(count) {                                                                                  \
             BIND_ALL arguments;                                                                                \
-            out[i] = (out_type)(expression);                                                                   \
+            out[AT] = (out_type)(expression);                                                                  \
         }                                                                                                      \
     }
 
@@ -76,8 +78,8 @@ CAST_LOOPS(i64, int64_t, x, , , )
 CAST_LOOPS(f32, float, x, GB_FLOAT_TO_U8, GB_FLOAT_TO_I32, GB_FLOAT_TO_I64)
 CAST_LOOPS(f64, double, x, GB_FLOAT_TO_U8, GB_FLOAT_TO_I32, GB_FLOAT_TO_I64)
 
-#define EACH_LANE(i, lanes) _Pragma("GCC ivdep") for (int i = 0; i < (lanes); i++)
-#define EACH_WORD(words) _Pragma("GCC unroll 8") for (int w = 0; w < (words); w++)
+#define EACH_LANE(i, lanes) _Pragma("GCC ivdep") for (long i = 0; i < (lanes); i++)
+#define EACH_WORD(words) _Pragma("GCC unroll 8") for (long w = 0; w < (words); w++)
 #define WORD(state) ((T *)(state))[w * GB_STATE_STRIDE + i]
 
 #define REDUCE_LOOPS(name, type, words, initial, step, merge, finish)                                          \
@@ -87,8 +89,8 @@ CAST_LOOPS(f64, double, x, GB_FLOAT_TO_U8, GB_FLOAT_TO_I32, GB_FLOAT_TO_I64)
     }                                                                                                          \
     static void name##_step(void *state, const void *xs, const void *ys, int count, int lanes) {               \
         typedef type T;                                                                                        \
-        for (int first = 0; first < count; first += lanes) {                                                   \
-            int width = count - first < lanes ? count - first : lanes;                                         \
+        for (long first = 0; first < count; first += lanes) {                                                  \
+            long width = count - first < lanes ? count - first : lanes;                                        \
             EACH_LANE(i, width) {                                                                              \
                 T s[words], x = ((const T *)xs)[first + i], y = ((const T *)ys)[first + i];                    \
                 EACH_WORD(words) s[w] = WORD(state);                                                           \
@@ -146,6 +148,8 @@ typedef struct {
     gb_u32 own[GB_LANES], even[GB_LANES], odd[GB_LANES];
 } words;
 
+/* NOLINTBEGIN(clang-analyzer-core.*): the analyser does not see that `count` is a multiple of the loops' steps
+ */
 static void generate(words *out, const int64_t *positions, bool consecutive, bool pairs, int count, gb_u64 seed,
                      gb_u64 call) {
     if (!consecutive || positions[0] % 4 != 0) {
@@ -160,15 +164,15 @@ static void generate(words *out, const int64_t *positions, bool consecutive, boo
     gb_u64 first = (gb_u64)positions[0] / 4;
     for (long i = 0; i < count / 4; i++) {
         gb_block block = gb_philox(seed, first + i, call);
-        for (int word = 0; word < 4; word++) out->own[4 * i + word] = block.word[word];
+        for (long word = 0; word < 4; word++) out->own[4 * i + word] = block.word[word];
     }
-    for (int i = 0; i < count && pairs; i += 2)
+    for (long i = 0; i < (pairs ? count : 0); i += 2)
         out->even[i] = out->even[i + 1] = out->own[i], out->odd[i] = out->odd[i + 1] = out->own[i + 1];
 }
 
 static void draw(void *out, gb_distribution distribution, gb_dtype dtype, const int64_t *positions,
                  bool consecutive, int count, uint64_t seed, uint64_t call) {
-    static _Thread_local words high, low;
+    words high, low;
     bool normal = distribution == GB_NORMAL;
     count = (count + GB_GROUP - 1) / GB_GROUP * GB_GROUP;
     generate(&high, positions, consecutive, normal, count, seed, call);
@@ -176,19 +180,21 @@ static void draw(void *out, gb_distribution distribution, gb_dtype dtype, const 
     float *singles = out;
     double *doubles = out;
     if (dtype == GB_F32 && normal) {
-        EACH_GROUPED(i, count) singles[i] = gb_normal_f32(high.even[i], high.odd[i], positions[i] & 1);
+        EACH_GROUPED(count) singles[AT] = gb_normal_f32(high.even[AT], high.odd[AT], positions[AT] & 1);
     } else if (dtype == GB_F32) {
-        EACH_GROUPED(i, count) singles[i] = gb_uniform_f32(high.own[i]);
+        EACH_GROUPED(count) singles[AT] = gb_uniform_f32(high.own[AT]);
     } else if (normal) {
-        EACH_GROUPED(i, count)
-        doubles[i] = gb_normal_f64(gb_join(high.even[i], low.even[i]), gb_join(high.odd[i], low.odd[i]),
-                                   positions[i] & 1);
+        EACH_GROUPED(count)
+        doubles[AT] = gb_normal_f64(gb_join(high.even[AT], low.even[AT]), gb_join(high.odd[AT], low.odd[AT]),
+                                    positions[AT] & 1);
     } else if (dtype == GB_F64) {
-        EACH_GROUPED(i, count) doubles[i] = gb_uniform_f64(gb_join(high.own[i], low.own[i]));
+        EACH_GROUPED(count) doubles[AT] = gb_uniform_f64(gb_join(high.own[AT], low.own[AT]));
     } else {
-        EACH_GROUPED(i, count)((gb_u64 *)out)[i] = gb_join(high.own[i], low.own[i]);
+        EACH_GROUPED(count)((gb_u64 *)out)[AT] = gb_join(high.own[AT], low.own[AT]);
     }
 }
+
+/* NOLINTEND(clang-analyzer-core.*) */
 
 #define TABLE(isa) TABLE_NAMED(isa)
 #define TABLE_NAMED(isa) gb_loops_##isa

@@ -20,13 +20,13 @@ enum { LANES = 16 };
             for (int64_t j = 0; j < d; j++) w[j] += h * (from[j] - w[j]);                                      \
         double sums[LANES] = {0}, sum = 0;                                                                     \
         int64_t j = 0;                                                                                         \
-        for (; j + LANES <= d; j += LANES) _Pragma("omp simd") for (int lane = 0; lane < LANES; lane++) {      \
+        for (; j + LANES <= d; j += LANES) _Pragma("omp simd") for (long lane = 0; lane < LANES; lane++) {     \
                 double difference = x[j + lane] - w[j + lane];                                                 \
                 sums[lane] += difference * difference;                                                         \
             }                                                                                                  \
         for (; j < d; j++) sum += (double)(x[j] - w[j]) * (x[j] - w[j]);                                       \
         for (int half = LANES / 2; half > 0; half /= 2)                                                        \
-            for (int lane = 0; lane < half; lane++) sums[lane] += sums[lane + half];                           \
+            for (long lane = 0; lane < half; lane++) sums[lane] += sums[lane + half];                          \
         return sum + sums[0];                                                                                  \
     }
 
