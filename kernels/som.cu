@@ -27,6 +27,7 @@ template <class T> struct Run {
     int64_t units, d, steps, units_per_block;
     int64_t pitch; /* of a unit in shared memory; 0 if the weights stay where they are */
     int team;
+    gb_som_form form;
     Match *matches; /* [2][blocks], used in turn */
 };
 
@@ -81,15 +82,15 @@ template <class T> __global__ void __launch_bounds__(MOST_THREADS) online(Run<T>
             int64_t unit = base + threadIdx.x / run.team;
             double square = 0;
             if (unit < owned) {
-                T pull = t > 0 ? gb_som_pull(run.grid, first + unit, winner, run.rate[t - 1], run.sigma[t - 1],
-                                             run.radius[t - 1])
+                T pull = t > 0 ? gb_som_pull(run.form, run.grid, first + unit, winner, run.rate[t - 1],
+                                             run.sigma[t - 1], run.radius[t - 1])
                                : 0;
                 T *w = weights + unit * pitch;
 #pragma unroll 4
                 for (int64_t j = member; j < d; j += run.team) {
-                    T weight = w[j];
-                    if (pull != 0) w[j] = weight += pull * (__ldg(last + j) - weight);
-                    double difference = __ldg(next + j) - weight;
+                    T weight = w[j], before = __ldg(last + j), x = __ldg(next + j);
+                    if (pull != 0) w[j] = weight += pull * GB_TOWARD(before, weight);
+                    double difference = GB_TOWARD(x, weight);
                     square += difference * difference;
                 }
             }
@@ -113,6 +114,7 @@ template <class T> gb_status launch_online(gb_device *device, const gb_som_run *
                   data_of<double>(r->grid),   data_of<double>(r->rate),  data_of<double>(r->sigma),
                   data_of<double>(r->radius), r->weights->shape.size[0], r->weights->shape.size[1],
                   r->order->shape.size[0]};
+    run.form = r->form;
     run.team = gb_min(gb_power_of_two(gb_ceil_div(run.d, 16)), 32);
     int64_t wanted = run.units * run.d <= ONE_BLOCK
                          ? 1

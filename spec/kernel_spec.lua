@@ -67,7 +67,8 @@ if h.gpu then
       local k = gb.kernel {
         name = "describe",
         source = [[
-          __global__ void describe(double *__restrict__ out, const int4 *v, bool b, uint8_t u, int i, long long l, double d) {
+          __global__ void describe(double *__restrict__ out, const int4 *v, bool b,
+                                   uint8_t u, int i, long long l, double d) {
             extern __shared__ double shared[];
             if (blockIdx.y + threadIdx.y + threadIdx.z > 0) return;
             shared[8000] = v->w;

@@ -32,6 +32,21 @@ local function check(points, queries, k, dtype, checked)
   end
 end
 
+local METRICS = {
+  manhattan = function(a, b)
+    return math.abs(a[1] - b[1]) + math.abs(a[2] - b[2]) + math.abs(a[3] - b[3])
+  end,
+  chebyshev = function(a, b)
+    return math.max(math.abs(a[1] - b[1]), math.abs(a[2] - b[2]), math.abs(a[3] - b[3]))
+  end,
+  cosine = function(a, b)
+    local function dot(x, y)
+      return x[1] * y[1] + x[2] * y[2] + x[3] * y[3]
+    end
+    return 1 - dot(a, b) / math.sqrt(dot(a, a) * dot(b, b))
+  end,
+}
+
 local function cloud(n, d, f)
   return h.matrix(n, d, f or h.gaussian)
 end
@@ -125,6 +140,27 @@ h.each_device("exact neighbours", function()
     end
   end)
 
+  for metric, distance in pairs(METRICS) do
+    it("are found by " .. metric .. " distance, which gb.cdist gives too #kernels", function()
+      for _, case in ipairs { { 40, "float32" }, { 3000, "float32" }, { 3000, "float64" } } do
+        local points, queries = cloud(case[1], 3), cloud(5, 3)
+        local X, Q = gb.tensor(points, { dtype = case[2] }), gb.tensor(queries)
+        local distances, rows = gb.knn.search(X, Q, 6, { metric = metric })
+        for i, query in ipairs(queries) do
+          local all, order = {}, h.list(#points, math.tointeger)
+          for j, point in ipairs(points) do
+            all[j] = distance(query, point)
+          end
+          table.sort(order, function(a, b)
+            return all[a] < all[b] or all[a] == all[b] and a < b
+          end)
+          h.close(table.move(order, 1, 6, 1, {}), rows[i])
+          h.close({ all[order[6]], all }, { distances[i][6], gb.cdist(Q, X, { metric = metric })[i] }, 1e-7)
+        end
+      end
+    end)
+  end
+
   it("include each point itself, at exactly 0", function()
     local X = gb.tensor(h.matrix(32, 64, function(i, j)
       return i * j % 17 / 7 + i
@@ -215,6 +251,7 @@ h.each_device("a kNN model", function()
     h.fails("no labels", model.predict, model, line(0))
     h.fails("gb.knn.search: k must be in 1..2", gb.knn.search, line(1, 2), line(0), 3)
     h.fails('metric must be "euclidean"', gb.knn.new, { metric = "hamming" })
+    h.fails("no direction, got one in row 2", gb.knn.search, line(1, 0), line(1), 1, { metric = "cosine" })
     h.fails("with a colon", model.fit, line(1))
     h.close({ 1, 1 }, { model:kneighbors(line(0), 1) })
   end)

@@ -71,6 +71,7 @@ h.each_device("memory", function(device)
       for i = 0, 400 do
         weights[i % 32] = (weights[i % 32] or 0) + 0.1 * x
       end
+      h.close(1.3, weights[0][1], 1e-6)
     end)
     assert.is_true(peak <= 4 * 33 * 4 * MIB + 256 * MIB)
   end)

@@ -40,6 +40,8 @@
 ---@class gibbous
 ---@field version string
 ---@field optim table<string, function>
+---@field linalg table<string, function>
+---@field stats table<string, function>
 ---@field knn table<string, function>
 ---@field som table<string, function>
 ---@field [string] function

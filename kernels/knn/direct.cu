@@ -1,6 +1,6 @@
-/* direct.cu: the scan by direct differences, for queries that the filter does little for.
- * Contract  scores[query][group] = min over the group of |q - x|^2, in the points' own type. Nothing cancels,
- * so the error is relative to the distance itself, however far from the centre the points lie. Split     A
+/* direct.cu: the scan by direct differences, for the other metrics and for queries that the filter does little
+ * for. Contract  scores[query][group] = the least distance in the group, in the points' own type. Nothing
+ * cancels, so the error is relative to the distance itself, however far from the centre the points lie. Split A
  * block has 64 queries and a tile of points, and streams their columns through shared memory. A thread sums 4 x
  * 8 distances. Bound     Issue rate: 2 m n d instructions (subtract, FMA). */
 #include "knn/knn.cuh"
@@ -20,7 +20,7 @@ __device__ void stage(T (&to)[DEPTH][PITCH], const T *rows, int64_t d, int64_t f
     }
 }
 
-template <class T>
+template <class T, gb_metric METRIC>
 __global__ void __launch_bounds__(BLOCK)
     direct(const T *points, int64_t n, int64_t d, const T *queries, Batch batch, Scores scores) {
     __shared__ alignas(16) T q[DEPTH][QUERIES + 4], x[DEPTH][TILE + 4];
@@ -40,7 +40,8 @@ __global__ void __launch_bounds__(BLOCK)
 #pragma unroll
                 for (int b = 0; b < 8; b++) {
                     T difference = q[j][down + a] - x[j][across + b];
-                    sums[a][b] = fma(difference, difference, sums[a][b]);
+                    sums[a][b] = METRIC == GB_EUCLIDEAN ? fma(difference, difference, sums[a][b])
+                                                        : GB_ADD_COLUMN(METRIC, sums[a][b], difference);
                 }
         __syncthreads();
     }
@@ -63,7 +64,10 @@ gb_status scan_direct(gb_device *device, const gb_knn_query *q, Batch batch, Sco
     int64_t n = q->points->shape.size[0], d = q->points->shape.size[1];
     return with_floats(q->points, [&](auto *points) {
         using T = Element<decltype(points)>;
-        return launch(device, direct<T>, gb_ceil_div(batch.count, QUERIES) * gb_ceil_div(n, TILE), BLOCK, 0,
+        auto kernel = q->metric == GB_EUCLIDEAN   ? direct<T, GB_EUCLIDEAN>
+                      : q->metric == GB_MANHATTAN ? direct<T, GB_MANHATTAN>
+                                                  : direct<T, GB_CHEBYSHEV>;
+        return launch(device, kernel, gb_ceil_div(batch.count, QUERIES) * gb_ceil_div(n, TILE), BLOCK, 0,
                       points, n, d, data_of<T>(q->queries), batch, scores);
     });
 }

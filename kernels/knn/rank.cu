@@ -1,5 +1,5 @@
 /* rank.cu: from a scan's scores to each query's exact k nearest.
- * Contract  Distances are sums of squared float64 differences in column order, so they have the same bits
+ * Contract  Distances are gathered from float64 differences in column order, so they have the same bits
  * whichever scan came before, and on the CPU. Ties go to the lower row. Split     A block has a query. It deals
  * the groups into bins; the bins' best groups hold distinct points, so the k-th least of their upper bounds
  * bounds the k-th distance. Groups that could come within it are listed, and their points measured, a thread to
@@ -26,6 +26,7 @@ template <class T> struct Job {
     const T *points, *queries;
     int64_t n, d, k;
     bool exclude_self;
+    gb_metric metric;
     const double *scale;
     Batch batch;
     Index index;
@@ -97,7 +98,7 @@ __device__ void sort_entries(Entry *entries, int64_t count) {
         }
 }
 
-template <class T> __device__ double measure(const T *query, const T *point, int64_t d) {
+template <gb_metric METRIC, class T> __device__ double measure_by(const T *query, const T *point, int64_t d) {
     constexpr int WIDTH = 16 / sizeof(T);
     struct alignas(16) Vector {
         T lane[WIDTH];
@@ -109,12 +110,18 @@ template <class T> __device__ double measure(const T *query, const T *point, int
         for (; j + WIDTH <= d; j += WIDTH) {
             Vector q = *(const Vector *)(query + j), x = *(const Vector *)(point + j);
 #pragma unroll
-            for (int i = 0; i < WIDTH; i++)
-                sum += ((double)q.lane[i] - x.lane[i]) * ((double)q.lane[i] - x.lane[i]);
+            for (int i = 0; i < WIDTH; i++) sum = GB_ADD_COLUMN(METRIC, sum, (double)q.lane[i] - x.lane[i]);
         }
     }
-    for (; j < d; j++) sum += ((double)query[j] - point[j]) * ((double)query[j] - point[j]);
+    for (; j < d; j++) sum = GB_ADD_COLUMN(METRIC, sum, (double)query[j] - point[j]);
     return sum;
+}
+
+template <class T> __device__ double measure(const Job<T> &job, int64_t query, int64_t row) {
+    const T *q = job.queries + query * job.d, *x = job.points + row * job.d;
+    if (job.metric == GB_EUCLIDEAN) return measure_by<GB_EUCLIDEAN>(q, x, job.d);
+    return job.metric == GB_MANHATTAN ? measure_by<GB_MANHATTAN>(q, x, job.d)
+                                      : measure_by<GB_CHEBYSHEV>(q, x, job.d);
 }
 
 /* Returns an upper bound on the k-th squared distance. `my_best` gets the least score that this thread saw. */
@@ -182,8 +189,7 @@ template <class T> __global__ void __launch_bounds__(BLOCK) rank_query(Job<T> jo
         bool wanted = row < job.n && !(job.exclude_self && row == query);
         if (wanted && sweep && job.scores.data)
             wanted = scores[group] <= bounds.limit(worst.square, extent_of(job, group));
-        Entry found =
-            wanted ? Entry{measure(job.queries + query * job.d, job.points + row * job.d, job.d), row} : LAST;
+        Entry found = wanted ? Entry{measure(job, query, row), row} : LAST;
         if (found < worst) entries[atomicAdd(&filled, 1ULL)] = found;
         count += __syncthreads_count(found < worst);
         if (count + blockDim.x > job.capacity) {
@@ -223,6 +229,7 @@ gb_status rank(gb_device *device, const gb_knn_query *q, Batch batch, const Inde
                       d,
                       k,
                       q->exclude_self,
+                      q->metric,
                       data_of<double>(q->frame) + d,
                       batch,
                       index,

@@ -26,6 +26,10 @@ struct Workspace {
 gb_status search_batch(gb_device *device, const gb_knn_query *q, Batch batch, const Index &index, Scores scores,
                        const Workspace &work) {
     if (!scores.data) return rank(device, q, batch, index, scores, nullptr, nullptr);
+    if (q->metric != GB_EUCLIDEAN) {
+        GB_TRY(scan_direct(device, q, batch, scores));
+        return rank(device, q, batch, index, scores, nullptr, nullptr);
+    }
     int *deferred = work.deferred.data, count = 0;
     if (deferred) GB_CUDA(cudaMemsetAsync(deferred, 0, sizeof *deferred, gb_use_gpu(device)->stream));
     GB_TRY(project_queries(device, q, batch, index, work.halves.data, work.projected.data));

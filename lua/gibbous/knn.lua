@@ -7,7 +7,7 @@ local gb = core.gb
 
 ---@class gibbous.KnnOptions
 ---@field k? integer 5
----@field metric? "euclidean"
+---@field metric? "euclidean"|"cosine"|"manhattan"|"chebyshev"
 ---@field weights? "uniform"|"distance"
 ---@field task? "classify"|"regress"
 ---@field dtype? "float32"|"float64" by default, the narrower one that holds the points
@@ -15,6 +15,7 @@ local gb = core.gb
 
 ---@class gibbous.Knn: gibbous.KnnOptions
 ---@field fitted? gibbous.Searchable
+---@field precision? gibbous.Dtype of its inputs and results
 ---@field labels? gibbous.Tensor
 ---@field freed? boolean
 local Model = {}
@@ -28,7 +29,7 @@ function knn.new(options)
   options = check.options(options, "k, metric, weights, task, dtype, device")
   return setmetatable({
     k = check.integer(options.k or 5, "k", 1),
-    metric = check.choice(options.metric, "metric", { "euclidean" }),
+    metric = check.choice(options.metric, "metric", neighbors.METRICS),
     weights = check.choice(options.weights, "weights", { "uniform", "distance" }),
     task = check.choice(options.task, "task", { "classify", "regress" }),
     dtype = options.dtype and check.choice(options.dtype, "dtype", { "float32", "float64" }),
@@ -106,16 +107,17 @@ function Model:fit(X, labels)
   end
   local points = gb.tensor(X, { dtype = self.dtype or HOLDS[X:dtype()] or "float64", device = self.device })
   labels = labels ~= nil and copy_labels(self, labels, points) or nil
-  local fitted = neighbors.prepare(check.finite_rows(points, "X"))
+  check.finite_rows(points, "X")
+  local fitted = neighbors.prepare(self.metric == "cosine" and neighbors.directions(points, "X") or points)
   release(self)
-  self.fitted, self.labels = fitted, labels
+  self.fitted, self.labels, self.precision = fitted, labels, points:dtype()
   return self
 end
 
 ---@param self gibbous.Knn
 ---@param Q? gibbous.Tensor
 ---@param k? integer
----@return gibbous.Tensor squares
+---@return gibbous.Tensor measures distances in float64, squared if they are Euclidean
 ---@return gibbous.Tensor rows
 local function search(self, Q, k)
   local fitted = check_fitted(self)
@@ -133,11 +135,15 @@ local function search(self, Q, k)
         check.describe(Q:shape())
       )
     end
-    Q = Q:to { dtype = points:dtype(), device = self.device }
+    Q = Q:to { dtype = self.precision, device = self.device }
     check.together(points, Q)
     check.finite_rows(Q, "Q")
   end
-  return neighbors.search(fitted, Q, k)
+  if self.metric ~= "cosine" then
+    return neighbors.search(fitted, Q, k, self.metric --[[@as any]])
+  end
+  local squares, rows = neighbors.search(fitted, Q and neighbors.directions(Q, "Q"), k)
+  return squares:div_(2), rows
 end
 
 ---The k nearest points to each query, nearest first; of equally distant ones, the lower row.
@@ -148,15 +154,18 @@ end
 ---@return gibbous.Tensor indices m × k
 function Model:kneighbors(Q, k, options)
   local squared = check.flag(check.options(options, "squared").squared, "squared")
-  local squares, rows = search(self, Q, k)
-  return (squared and squares or squares:sqrt_()):to(check_fitted(self).points:dtype()), rows
+  local measures, rows = search(self, Q, k)
+  if squared ~= (self.metric == "euclidean") then
+    measures = squared and measures:square_() or measures:sqrt_()
+  end
+  return measures:to(self.precision), rows
 end
 
 ---Inverse distances. Points that coincide with the query share all the weight.
----@param squares gibbous.Tensor
+---@param distances gibbous.Tensor
 ---@return gibbous.Tensor
-local function closeness(squares)
-  return gb.where(squares[{ {}, { 1, 1 } }]:eq(0), squares:eq(0), squares:rsqrt())
+local function closeness(distances)
+  return gb.where(distances[{ {}, { 1, 1 } }]:eq(0), distances:eq(0), 1 / distances)
 end
 
 ---Sorting a row's labels puts each class in one run, and the first heaviest run has the lowest label.
@@ -179,12 +188,15 @@ end
 ---@param Q? gibbous.Tensor m × d; without it, each fitted point is predicted from its others
 ---@return gibbous.Tensor
 function Model:predict(Q)
-  local dtype, labels = check_fitted(self).points:dtype(), self.labels
+  check_fitted(self)
+  local dtype, labels = self.precision, self.labels
   if not labels then
     return core.raise "the model has no labels; pass them to fit"
   end
-  local squares, rows = search(self, Q)
-  local weights = self.weights == "distance" and closeness(squares) or gb.ones_like(squares)
+  local measures, rows = search(self, Q)
+  local weights = self.weights == "distance"
+      and closeness(self.metric == "euclidean" and measures:sqrt() or measures)
+    or gb.ones_like(measures)
   if self.task == "classify" then
     return vote(labels[rows], weights)
   end
@@ -211,7 +223,7 @@ end
 ---@param X gibbous.Tensor
 ---@param Q? gibbous.Tensor
 ---@param k? integer 5
----@param options? { squared?: boolean, metric?: "euclidean", dtype?: "float32"|"float64", device?: string }
+---@param options? { squared?: boolean, metric?: string, dtype?: "float32"|"float64", device?: string }
 ---@return gibbous.Tensor distances
 ---@return gibbous.Tensor indices
 function knn.search(X, Q, k, options)

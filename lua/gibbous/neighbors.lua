@@ -1,4 +1,5 @@
 -- The exact search that nearest-neighbour models and self-organising maps share.
+local check = require "gibbous.check"
 local core = require "gibbous.core"
 local gb = core.gb
 
@@ -8,7 +9,25 @@ local gb = core.gb
 ---@field frame gibbous.Tensor the centre, then the scale
 ---@field index gibbous.Tensor
 
-local neighbors = {}
+local neighbors = { METRICS = { "euclidean", "cosine", "manhattan", "chebyshev" } }
+
+---Half the squared distance between unit vectors is their cosine distance, and does not cancel as 1 − cos does.
+---@param rows gibbous.Tensor
+---@param what string
+---@return gibbous.Tensor directions in float64
+function neighbors.directions(rows, what)
+  local wide = rows:to "float64"
+  local largest = wide:abs():max(2, { keepdims = true })
+  if not largest:all() then
+    check.fail(
+      "%s must have no row of zeros, which has no direction, got one in row %d",
+      what,
+      largest:argmin()
+    )
+  end
+  wide = wide / largest
+  return wide:div_(wide:norm2(2, { keepdims = true }))
+end
 
 ---The filter's copy is centred, and scaled by a power of two so that its largest value is near 2^10.
 ---That leaves half precision room for queries 64 times as far out.
@@ -33,11 +52,20 @@ end
 ---@param searchable gibbous.Searchable
 ---@param queries? gibbous.Tensor m × d, finite; nil asks for each point's others
 ---@param k integer
----@return gibbous.Tensor squares m × k squared distances, in float64
+---@param metric? "euclidean"|"manhattan"|"chebyshev"
+---@return gibbous.Tensor squares m × k distances in float64, squared if they are Euclidean
 ---@return gibbous.Tensor rows m × k
-function neighbors.search(searchable, queries, k)
+function neighbors.search(searchable, queries, k, metric)
   local points = searchable.points
-  return core.knn_search(points, searchable.frame, searchable.index, queries or points, k, queries == nil)
+  return core.knn_search(
+    points,
+    searchable.frame,
+    searchable.index,
+    queries or points,
+    k,
+    queries == nil,
+    metric
+  )
 end
 
 return neighbors

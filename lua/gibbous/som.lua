@@ -1,6 +1,7 @@
--- gb.som: self-organising maps. The methods are in som/: steps, initialize and train.
+-- gb.som: self-organising maps. The methods are in som/: steps, initialize, train, views and file.
 local check = require "gibbous.check"
 local core = require "gibbous.core"
+local file = require "gibbous.som.file"
 local grid = require "gibbous.som.grid"
 local publish = require "gibbous.publish"
 local state = require "gibbous.som.state"
@@ -10,18 +11,20 @@ local gb = core.gb
 ---@field rows integer
 ---@field cols integer
 ---@field dim integer
----@field topology? "rectangular"
----@field toroidal? false
----@field neighborhood? "gaussian"
+---@field topology? "rectangular"|"hexagonal"
+---@field toroidal? boolean
+---@field neighborhood? "gaussian"|"bubble"|"triangle"|"mexican_hat"
+---@field missing? "error"|"ignore" what to do about NaN cells
 ---@field seed? integer by default, drawn from the global generator
 ---@field dtype? "float32"|"float64"
 ---@field device? string
 
 ---@class gibbous.Som: gibbous.SomOptions
 ---@field weights gibbous.Tensor units × dim, where unit = (row − 1)·cols + col
----@field grid gibbous.Tensor units × 2 in float64: each unit's row and column
+---@field grid gibbous.Tensor units × 2 in float64: each unit's place, down and across
 ---@field generator { seed: integer, calls: integer } the map's own
 ---@field untouched? gibbous.Tensor the first weights, to tell whether anyone has set others
+---@field position? { mode: string, total: integer, done: integer, calls: integer } how far train has got
 ---@field init function
 ---@field batch_step function
 ---@field online_steps function
@@ -32,34 +35,42 @@ local som = {}
 ---@param options gibbous.SomOptions
 ---@return gibbous.Som
 function som.new(options)
-  options = check.options(options, "rows, cols, dim, topology, toroidal, neighborhood, seed, dtype, device")
-  if check.flag(options.toroidal, "toroidal") then
-    core.expected(true, "toroidal", "false")
-  end
+  options =
+    check.options(options, "rows, cols, dim, topology, toroidal, neighborhood, missing, seed, dtype, device")
   local map = setmetatable({
     rows = check.integer(options.rows, "rows", 1),
     cols = check.integer(options.cols, "cols", 1),
     dim = check.integer(options.dim, "dim", 1),
-    topology = check.choice(options.topology, "topology", { "rectangular" }),
-    toroidal = false,
-    neighborhood = check.choice(options.neighborhood, "neighborhood", { "gaussian" }),
+    topology = check.choice(options.topology, "topology", grid.TOPOLOGIES),
+    toroidal = check.flag(options.toroidal, "toroidal"),
+    neighborhood = check.choice(options.neighborhood, "neighborhood", grid.NEIGHBORHOODS),
+    missing = check.choice(options.missing, "missing", { "error", "ignore" }),
     seed = check.integer(options.seed or core.random_bits({ device = "cpu" }):item(), "seed"),
   }, state.metatable)
   local placement =
     { dtype = check.choice(options.dtype, "dtype", { "float32", "float64" }), device = options.device }
+  if map.toroidal and map.topology == "hexagonal" and map.rows % 2 == 1 then
+    core.expected(map.rows, "rows", "even for a hexagonal grid to wrap")
+  end
   map.generator = { seed = map.seed, calls = 0 }
-  map.grid = grid.positions(map.rows, map.cols, options.device)
+  map.grid = grid.positions(map, options.device)
   map.weights = state.draw(map, gb.rand, { #map.grid, map.dim }, placement)
   map.untouched = map.weights:clone()
   return map
 end
 
-state.metatable.__index = publish.table("gb.som:", (require "gibbous.som.steps"))
-publish.table(
-  "gb.som:",
-  { init = require "gibbous.som.initialize", train = require "gibbous.som.train" },
-  false,
-  state.metatable.__index
-)
+---@param path string from map:save
+---@param options? { device?: string }
+---@return gibbous.Som
+function som.load(path, options)
+  return file.load(som.new, path, check.options(options, "device").device)
+end
+
+local methods =
+  { init = require "gibbous.som.initialize", train = require "gibbous.som.train", save = file.save }
+state.metatable.__index = {}
+for _, part in ipairs { require "gibbous.som.steps", require "gibbous.som.views", methods } do
+  publish.table("gb.som:", part, false, state.metatable.__index)
+end
 
 return publish.table("gb.som.", som)

@@ -141,6 +141,18 @@ static int l_narrow(lua_State *L) {
     return 1;
 }
 
+/* core.windows(vector, length) -> a view, only to be read, whose row i is the `length` elements from i on */
+static int l_windows(lua_State *L) {
+    const gb_tensor *x = gb_check_tensor(L, 1, "x");
+    int64_t length = luaL_checkinteger(L, 2);
+    gb_tensor *view = gb_push_view(L, 1);
+    view->shape = (gb_shape){2, {x->shape.size[0] - length + 1, length}};
+    view->stride[1] = view->stride[0];
+    return 1;
+}
+
 void gb_open_indexing(lua_State *L) {
-    gb_set_private(L, (luaL_Reg[]){{"install_indexing", l_install_indexing}, {"narrow", l_narrow}, {0}});
+    gb_set_private(
+        L, (luaL_Reg[]){
+               {"install_indexing", l_install_indexing}, {"narrow", l_narrow}, {"windows", l_windows}, {0}});
 }

@@ -52,6 +52,16 @@ static int l_searchsorted(lua_State *L) {
     return 1;
 }
 
+/* core.factorize(kind, a, b, values) -> LAPACK's info */
+static int l_factorize(lua_State *L) {
+    static const char *const kinds[] = {"solve", "cholesky", "eigh", "svd", NULL};
+    gb_factoring f = {luaL_checkoption(L, 1, NULL, kinds), argument(L, 2), argument(L, 3), argument(L, 4)};
+    f.info = gb_push_result(L, gb_device_of(f.a), GB_I32, &(gb_shape){0});
+    gb_commit(L, gb_record_factoring(&f));
+    gb_push_element(L, f.info);
+    return 1;
+}
+
 /* core.knn_build(points, frame) -> index */
 static int l_knn_build(lua_State *L) {
     const gb_tensor *points = argument(L, 1), *frame = argument(L, 2);
@@ -61,10 +71,12 @@ static int l_knn_build(lua_State *L) {
     return 1;
 }
 
-/* core.knn_search(points, frame, index, queries, k, exclude_self) -> squares, neighbors */
+/* core.knn_search(points, frame, index, queries, k, exclude_self, metric) -> squares, neighbors */
 static int l_knn_search(lua_State *L) {
     gb_knn_query q = {argument(L, 1), argument(L, 2), argument(L, 3), argument(L, 4),
                       .exclude_self = lua_toboolean(L, 6)};
+    q.metric =
+        luaL_checkoption(L, 7, "euclidean", (const char *[]){"euclidean", "manhattan", "chebyshev", NULL});
     gb_shape shape = {2, {q.queries->shape.size[0], luaL_checkinteger(L, 5)}};
     q.squares = gb_push_result(L, gb_device_of(q.points), GB_F64, &shape);
     q.neighbors = gb_push_result(L, gb_device_of(q.points), GB_I64, &shape);
@@ -72,10 +84,13 @@ static int l_knn_search(lua_State *L) {
     return 2;
 }
 
-/* core.som_online(weights, grid, samples, order, rate, sigma, radius) */
+/* core.som_online(weights, grid, samples, order, rate, sigma, radius, neighborhood, height, width) */
 static int l_som_online(lua_State *L) {
     gb_som_run run = {argument(L, 1), argument(L, 2), argument(L, 3), argument(L, 4),
                       argument(L, 5), argument(L, 6), argument(L, 7)};
+    static const char *const neighborhoods[] = {"gaussian", "bubble", "triangle", "mexican_hat", NULL};
+    run.form = (gb_som_form){luaL_checkoption(L, 8, NULL, neighborhoods), luaL_checknumber(L, 9),
+                             luaL_checknumber(L, 10)};
     gb_commit(L, gb_record_som_online(&run));
     return 0;
 }
@@ -92,6 +107,7 @@ void gb_open_routines(lua_State *L) {
                                    {"argsort", l_argsort},
                                    {"cumsum", l_cumsum},
                                    {"searchsorted", l_searchsorted},
+                                   {"factorize", l_factorize},
                                    {"knn_build", l_knn_build},
                                    {"knn_search", l_knn_search},
                                    {"som_online", l_som_online},

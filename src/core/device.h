@@ -2,16 +2,21 @@
 #ifndef GB_DEVICE_H
 #define GB_DEVICE_H
 
+#include <math.h>
+
 #include "core/plan.h"
 #include "shared/launch.h"
+#include "shared/metric.h"
+#include "shared/som.h"
 
 /* A run of online SOM steps. The schedules are float64, with one value a step. */
 typedef struct {
     const gb_tensor *weights; /* [units, d], updated */
     const gb_tensor *grid;    /* [units, 2], float64 */
-    const gb_tensor *samples; /* [n, d] */
+    const gb_tensor *samples; /* [n, d]; NaN cells are left out */
     const gb_tensor *order;   /* [steps], valid rows of samples, from 1 */
     const gb_tensor *rate, *sigma, *radius;
+    gb_som_form form;
 } gb_som_run;
 
 /* An exact neighbour search. The filter sees (x - center) * scale, where `frame` is center[d], then scale. */
@@ -23,7 +28,21 @@ typedef struct {
     const gb_tensor *squares;   /* out: [m, k] squared distances, float64, ascending, ties to the lower row */
     const gb_tensor *neighbors; /* out: [m, k] rows of points, from 1 */
     bool exclude_self;          /* query i never finds point i */
+    gb_metric metric;           /* the filter is for Euclidean distances only, and only those are squared */
 } gb_knn_query;
+
+/* A factorisation, in place and in float64. As LAPACK is column-major, each tensor's rows are a matrix's
+ * columns.
+ *
+ *   GB_SOLVE     a: n x n, destroyed      b: right-hand sides, then solutions
+ *   GB_CHOLESKY  a: symmetric, then U
+ *   GB_EIGH      a: symmetric, then the eigenvectors      values: ascending
+ *   GB_SVD       a: m x n with m >= n, then U      b: V'      values: descending */
+typedef struct {
+    enum gb_factoring_kind { GB_SOLVE, GB_CHOLESKY, GB_EIGH, GB_SVD } kind;
+    const gb_tensor *a, *b, *values;
+    const gb_tensor *info; /* int32: LAPACK's, 0 for success */
+} gb_factoring;
 
 /* A recorded step, to be run `steps` times. The back end sets its device's clock before each call of run_step.
  */
@@ -76,6 +95,8 @@ typedef struct {
     /* float64 counts for float64 rates. */
     gb_status (*poisson)(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, uint64_t seed,
                          uint64_t call);
+
+    gb_status (*factorize)(gb_device *device, const gb_factoring *factoring);
 
     int64_t (*knn_index_bytes)(int64_t n, int64_t d);
     gb_status (*knn_build)(gb_device *device, const gb_tensor *points, const gb_tensor *frame,

@@ -101,8 +101,8 @@ gb_status gb_record_knn_build(const gb_tensor *points, const gb_tensor *frame, c
 
 static gb_status run_knn_search(gb_device *device, const gb_call *c) {
     const gb_tensor *t = c->tensors;
-    return device->backend->knn_search(
-        device, &(gb_knn_query){&t[0], &t[1], &t[2], &t[3], &t[4], &t[5], c->parameters[0].i64});
+    return device->backend->knn_search(device, &(gb_knn_query){&t[0], &t[1], &t[2], &t[3], &t[4], &t[5],
+                                                               c->parameters[0].i64, c->parameters[1].i64});
 }
 
 gb_status gb_record_knn_search(const gb_knn_query *q) {
@@ -111,13 +111,21 @@ gb_status gb_record_knn_search(const gb_knn_query *q) {
                     4,
                     6,
                     {*q->points, *q->frame, *q->index, *q->queries, *q->squares, *q->neighbors},
-                    {{q->exclude_self}}};
+                    {{q->exclude_self}, {q->metric}}};
     return record(&call, (gb_dtype[]){q->points->dtype, GB_F64, GB_U8, q->points->dtype});
 }
 
 static gb_status run_som_online(gb_device *device, const gb_call *c) {
     const gb_tensor *t = c->tensors;
-    return device->backend->som_online(device, &(gb_som_run){&t[6], &t[0], &t[1], &t[2], &t[3], &t[4], &t[5]});
+    return device->backend->som_online(
+        device, &(gb_som_run){&t[6],
+                              &t[0],
+                              &t[1],
+                              &t[2],
+                              &t[3],
+                              &t[4],
+                              &t[5],
+                              {c->parameters[0].i64, c->parameters[1].f64, c->parameters[2].f64}});
 }
 
 gb_status gb_record_som_online(const gb_som_run *r) {
@@ -127,6 +135,17 @@ gb_status gb_record_som_online(const gb_som_run *r) {
                     6,
                     7,
                     {*r->grid, *r->samples, *r->order, *r->rate, *r->sigma, *r->radius, *r->weights},
-                    {{0}}};
+                    {{r->form.neighborhood}, {.f64 = r->form.height}, {.f64 = r->form.width}}};
     return record(&call, (gb_dtype[]){GB_F64, r->weights->dtype, GB_I64, GB_F64, GB_F64, GB_F64});
+}
+
+static gb_status run_factorize(gb_device *device, const gb_call *c) {
+    const gb_tensor *t = c->tensors;
+    return device->backend->factorize(device,
+                                      &(gb_factoring){c->parameters[0].i64, &t[0], &t[1], &t[2], &t[3]});
+}
+
+gb_status gb_record_factoring(const gb_factoring *f) {
+    return gb_tape_add_call(
+        &(gb_call){"factorize", run_factorize, 0, 4, {*f->a, *f->b, *f->values, *f->info}, {{f->kind}}});
 }

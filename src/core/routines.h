@@ -15,6 +15,7 @@ gb_status gb_record_scatter(const gb_tensor *indices, const gb_tensor *source, b
 gb_status gb_record_searchsorted(const gb_tensor *sorted, const gb_tensor *values, bool right,
                                  const gb_tensor *positions);
 gb_status gb_record_poisson(const gb_tensor *rates, const gb_tensor *counts); /* advances the generator */
+gb_status gb_record_factoring(const gb_factoring *factoring);
 gb_status gb_record_knn_build(const gb_tensor *points, const gb_tensor *frame, const gb_tensor *index);
 gb_status gb_record_knn_search(const gb_knn_query *query);
 gb_status gb_record_som_online(const gb_som_run *run);

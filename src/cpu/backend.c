@@ -89,6 +89,7 @@ const gb_backend gb_cpu_backend = {
     .scatter = gb_cpu_scatter,
     .searchsorted = gb_cpu_searchsorted,
     .poisson = gb_cpu_poisson,
+    .factorize = gb_cpu_factorize,
     .knn_index_bytes = gb_cpu_knn_index_bytes,
     .knn_build = gb_cpu_knn_build,
     .knn_search = gb_cpu_knn_search,

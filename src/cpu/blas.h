@@ -11,6 +11,7 @@ typedef struct {
     __typeof__(cblas_dgemm) *dgemm;
     __typeof__(cblas_sgemv) *sgemv;
     __typeof__(cblas_dgemv) *dgemv;
+    void *library;
 } gb_blas_functions;
 
 extern gb_blas_functions gb_blas;

@@ -17,6 +17,7 @@ gb_status gb_cpu_scatter(gb_device *device, const gb_tensor *indices, const gb_t
                          const gb_tensor *target, bool add);
 gb_status gb_cpu_poisson(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, uint64_t seed,
                          uint64_t call);
+gb_status gb_cpu_factorize(gb_device *device, const gb_factoring *factoring);
 int64_t gb_cpu_knn_index_bytes(int64_t n, int64_t d);
 gb_status gb_cpu_knn_build(gb_device *device, const gb_tensor *points, const gb_tensor *frame,
                            const gb_tensor *index);

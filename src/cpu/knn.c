@@ -84,7 +84,8 @@ static heap heap_of(const gb_knn_query *q, int64_t query) {
 }
 
 /* Each sum runs in column order, as on the GPU; several at once hide the latency of the additions. */
-static void measure(const gb_knn_query *q, int64_t query, const int64_t *points, int count) {
+static inline __attribute__((always_inline)) void measure_by(gb_metric metric, const gb_knn_query *q,
+                                                             int64_t query, const int64_t *points, int count) {
     int64_t d = q->points->shape.size[1];
     const void *xs = gb_data(q->points), *qs = gb_data(q->queries);
     bool single = q->points->dtype == GB_F32;
@@ -94,12 +95,18 @@ static void measure(const gb_knn_query *q, int64_t query, const int64_t *points,
     for (int64_t j = 0; j < d; j++)
         for (int i = 0; i < BATCH; i++) {
             double difference = ELEMENT(single, qs, query * d + j) - ELEMENT(single, xs, starts[i] + j);
-            sums[i] += difference * difference;
+            sums[i] = GB_ADD_COLUMN(metric, sums[i], difference);
         }
     heap best = heap_of(q, query);
     for (int i = 0; i < count; i++)
         if (worse(best.squares[0], best.rows[0], sums[i], points[i] + 1))
             replace_top(best, sums[i], points[i] + 1);
+}
+
+GB_VECTORISED static void measure(const gb_knn_query *q, int64_t query, const int64_t *points, int count) {
+    if (q->metric == GB_EUCLIDEAN) measure_by(GB_EUCLIDEAN, q, query, points, count);
+    if (q->metric == GB_MANHATTAN) measure_by(GB_MANHATTAN, q, query, points, count);
+    if (q->metric == GB_CHEBYSHEV) measure_by(GB_CHEBYSHEV, q, query, points, count);
 }
 
 /* The next point from `from` whose score, norm - 2 q.x, is within the limit; or `count`. */
@@ -135,14 +142,15 @@ static void search_tile(const gb_knn_query *q, int64_t query, double query_norm,
     int64_t n = q->points->shape.size[0], d = q->points->shape.size[1], batch[BATCH];
     const float *norms = (const float *)gb_data(q->index) + n * d + first;
     double scale = ((const double *)gb_data(q->frame))[d];
-    bool filtered = query_norm < TOO_FAR && slack(d) < 0.25;
+    bool filtered = q->metric == GB_EUCLIDEAN && query_norm < TOO_FAR && slack(d) < 0.25;
     double bound = filtered && first == 0 ? first_reach(q, query_norm, norms, products, count) : INFINITY;
     for (int i = 0; i < count;) {
         double reach =
             fmin(bound, (heap_of(q, query).squares[0] + 0x1p-1000) * scale * scale) * (1 + 0x1p-20) + FLOOR;
-        float limit = filtered ? (float)(reach - query_norm) : INFINITY;
+        float limit = (float)(reach - query_norm);
         int found = 0;
-        for (; found < BATCH && (i = next_candidate(norms, products, i, count, limit)) < count; i++)
+        for (; found < BATCH && (i = filtered ? next_candidate(norms, products, i, count, limit) : i) < count;
+             i++)
             if (!q->exclude_self || first + i != query) batch[found++] = first + i;
         if (found > 0) measure(q, query, batch, found);
     }
@@ -158,8 +166,9 @@ static void search_queries(const gb_knn_query *q, int64_t first_query, int queri
     }
     for (int64_t first = 0; first < n; first += POINT_TILE) {
         int count = (int)gb_min(POINT_TILE, n - first);
-        gb_blas.sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, queries, count, (int)d, -2, projected, (int)d,
-                      (const float *)gb_data(q->index) + first * d, (int)d, 0, products, count);
+        if (q->metric == GB_EUCLIDEAN)
+            gb_blas.sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, queries, count, (int)d, -2, projected,
+                          (int)d, (const float *)gb_data(q->index) + first * d, (int)d, 0, products, count);
         for (int64_t i = 0; i < queries; i++)
             search_tile(q, first_query + i, norms[i], first, count, products + i * count);
     }

@@ -17,14 +17,14 @@ enum { LANES = 16 };
         real *w = weights, h = (real)pull;                                                                     \
         const real *from = last, *x = next;                                                                    \
         if (h != 0)                                                                                            \
-            for (int64_t j = 0; j < d; j++) w[j] += h * (from[j] - w[j]);                                      \
+            for (int64_t j = 0; j < d; j++) w[j] += h * GB_TOWARD(from[j], w[j]);                              \
         double sums[LANES] = {0}, sum = 0;                                                                     \
         int64_t j = 0;                                                                                         \
         for (; j + LANES <= d; j += LANES) _Pragma("omp simd") for (long lane = 0; lane < LANES; lane++) {     \
-                double difference = x[j + lane] - w[j + lane];                                                 \
+                double difference = GB_TOWARD(x[j + lane], w[j + lane]);                                       \
                 sums[lane] += difference * difference;                                                         \
             }                                                                                                  \
-        for (; j < d; j++) sum += (double)(x[j] - w[j]) * (x[j] - w[j]);                                       \
+        for (; j < d; j++) sum += (double)GB_TOWARD(x[j], w[j]) * GB_TOWARD(x[j], w[j]);                       \
         for (int half = LANES / 2; half > 0; half /= 2)                                                        \
             for (long lane = 0; lane < half; lane++) sums[lane] += sums[lane + half];                          \
         return sum + sums[0];                                                                                  \
@@ -53,7 +53,9 @@ static void run_thread(const gb_som_run *run, match *matches) {
         const char *next = t < steps ? samples + (order[t] - 1) * row_bytes : last;
         match best = {INFINITY, units * thread / threads}, *shared = matches + t % 2 * threads;
         for (int64_t unit = best.unit; unit < units * (thread + 1) / threads; unit++) {
-            double pull = t > 0 ? gb_som_pull(grid, unit, winner, rate[t - 1], sigma[t - 1], radius[t - 1]) : 0;
+            double pull =
+                t > 0 ? gb_som_pull(run->form, grid, unit, winner, rate[t - 1], sigma[t - 1], radius[t - 1])
+                      : 0;
             double square = (run->weights->dtype == GB_F32 ? advance_f32 : advance_f64)(
                 weights + unit * row_bytes, pull, last, next, d);
             if (square < best.square) best = (match){square, unit};

@@ -59,6 +59,7 @@ static void stop(gb_device *device) {
     gb_gpu *gpu = gb_use_gpu(device);
     cudaStreamSynchronize(gpu->stream);
     gb_gpu_close_cublas(gpu);
+    gb_gpu_close_cusolver(gpu);
     gb_plan_cache_clear(&gpu->kernels);
     free(gpu);
     cudaDeviceReset();
@@ -118,6 +119,7 @@ static const gb_backend cuda_backend = {
     .scatter = gb_gpu_scatter,
     .searchsorted = gb_gpu_searchsorted,
     .poisson = gb_gpu_poisson,
+    .factorize = gb_gpu_factorize,
     .knn_index_bytes = gb_gpu_knn_index_bytes,
     .knn_build = gb_gpu_knn_build,
     .knn_search = gb_gpu_knn_search,

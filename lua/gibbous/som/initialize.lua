@@ -42,8 +42,9 @@ function methods.pca(map, X)
   local scale = math.max(centred:abs():max(), 1e-300) -- keeps the iteration's squares in range
   centred:div_(scale)
   for _, axis in ipairs(map.rows >= map.cols and { 1, 2 } or { 2, 1 }) do
-    local half = ((axis == 1 and map.rows or map.cols) - 1) / 2
-    local place = (state.grid(map)[{ {}, { axis, axis } }] - 1 - half) / math.max(half, 0.5)
+    local along = state.grid(map)[{ {}, { axis, axis } }] - 1
+    local half = along:max() / 2
+    local place = (along - half) / math.max(half, 0.25)
     sheet = sheet + place * take_principal_axis(map, centred) * scale
   end
   return sheet
@@ -66,7 +67,11 @@ end
 ---@return gibbous.Som
 return function(map, X, options)
   local method = check.choice(check.options(options, "method").method, "method", { "pca", "sample", "uniform" })
-  state.weights(map):copy_(methods[method](map, state.samples(map, X, 1)))
+  X = state.samples(map, X, 1)
+  if map.missing == "ignore" then
+    X = gb.where(X:isnan(), X:nanmean(1):nan_to_num(), X)
+  end
+  map.weights:copy_(methods[method](map, X))
   map.untouched = nil
   return map
 end

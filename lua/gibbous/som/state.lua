@@ -30,7 +30,7 @@ function state.grid(map)
   return map.grid:to(weights:device(), "float64")
 end
 
----Rows of samples, finite and in the map's type. Waits.
+---Rows of samples in the map's type: finite, but for the NaN that it may ignore. Waits.
 ---@param map gibbous.Som
 ---@param X any
 ---@param least integer rows
@@ -50,7 +50,15 @@ function state.samples(map, X, least, what)
     check.fail("%s must have at least %d row, got %d", what, least, #X)
   end
   check.together(weights, X)
-  return check.finite_rows(X:to(weights:dtype()), what)
+  X = X:to(weights:dtype())
+  if map.missing == "error" then
+    return check.finite_rows(X, what)
+  elseif X:isnan():all(2):any() then
+    check.fail("%s must have a number in each row, got only NaN in row %d", what, X:isnan():all(2):argmax())
+  elseif X:has_inf() or #X > 0 and X:abs():nanmax() > 1e150 then
+    check.finite_rows(gb.where(X:isnan(), 0, X), what)
+  end
+  return X
 end
 
 ---Calls a random function with the map's generator in place of the global one.

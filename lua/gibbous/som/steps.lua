@@ -2,13 +2,12 @@
 local check = require "gibbous.check"
 local core = require "gibbous.core"
 local grid = require "gibbous.som.grid"
-local neighbors = require "gibbous.neighbors"
+local matching = require "gibbous.som.matching"
 local setting = require("gibbous.som.schedule").setting
 local state = require "gibbous.som.state"
 local gb = core.gb
 
--- These bound the scratch memory, whatever the sizes of the data and the map.
-local ROWS_AT_ONCE, STRENGTHS_AT_ONCE = 1 << 22, 1 << 24
+local STRENGTHS_AT_ONCE = 1 << 24 -- bounds the scratch memory, whatever the size of the map
 
 ---@class gibbous.SomStep
 ---@field rate? number|gibbous.Tensor|number[] 0.1
@@ -28,13 +27,6 @@ local function one_sample(map, x)
   )
 end
 
----@param weights gibbous.Tensor
----@param x gibbous.Tensor
----@return gibbous.Tensor
-local function squares_to(weights, x)
-  return (x - weights):to("float64"):sum_squares(2)
-end
-
 local steps = {}
 
 ---The distance from one sample to every unit.
@@ -43,7 +35,7 @@ local steps = {}
 ---@return gibbous.Tensor
 function steps.distances(map, x)
   local weights = state.weights(map)
-  return core.fused(squares_to, weights, one_sample(map, x)):sqrt_():to(weights:dtype())
+  return core.fused(matching.squares, weights, one_sample(map, x)):sqrt_():to(weights:dtype())
 end
 
 ---@param map gibbous.Som
@@ -52,7 +44,7 @@ end
 ---@return integer row
 ---@return integer col
 function steps.best_match(map, x)
-  local unit = core.fused(squares_to, state.weights(map), one_sample(map, x)):argmin()
+  local unit = core.fused(matching.squares, state.weights(map), one_sample(map, x)):argmin()
   return unit, (unit - 1) // map.cols + 1, (unit - 1) % map.cols + 1
 end
 
@@ -69,8 +61,8 @@ function steps.update(map, x, unit, options)
     setting("rate", options.rate), setting("sigma", options.sigma), setting("radius", options.radius)
   unit = check.integer(unit, "unit", 1, #weights)
   core.fused(function()
-    local strengths = grid.neighborhood(positions, positions[{ { unit, unit } }], sigma, radius)
-    weights:lerp_(sample, (strengths * rate):to(weights:dtype()))
+    local strengths = grid.neighborhood(map, positions, positions[{ { unit, unit } }], sigma, radius)
+    weights:lerp_(sample, (strengths * rate):to(weights:dtype()), { mask = sample:eq(sample) })
   end)
   return map
 end
@@ -119,27 +111,21 @@ function steps.online_steps(map, X, options)
   end
   check.finite_rows(map.weights, "map.weights") -- the wait also reports a bad row in `order`
   local weights = map.weights:contiguous()
-  core.som_online(weights, state.grid(map), X, order, sequences.rate, sequences.sigma, sequences.radius)
+  core.som_online(
+    weights,
+    state.grid(map),
+    X,
+    order,
+    sequences.rate,
+    sequences.sigma,
+    sequences.radius,
+    map.neighborhood,
+    grid.periods(map)
+  )
   if not map.weights:is_contiguous() then
     map.weights:copy_(weights)
   end
   return map
-end
-
----Iterates over pieces of X, with each row's squared distance to its best unit, and that unit.
----@param map gibbous.Som
----@param X gibbous.Tensor checked
----@return fun(): gibbous.Tensor?, gibbous.Tensor, gibbous.Tensor
-local function matches(map, X)
-  local searchable = neighbors.prepare(check.finite_rows(map.weights, "map.weights"):contiguous())
-  local pieces, i = #X > 0 and X:split(ROWS_AT_ONCE) or { X }, 0
-  return function()
-    i = i + 1
-    if pieces[i] then
-      local squares, units = neighbors.search(searchable, pieces[i], 1)
-      return pieces[i], squares:flatten(), units:flatten()
-    end ---@diagnostic disable-line: missing-return
-  end
 end
 
 ---The best unit for each row.
@@ -148,22 +134,10 @@ end
 ---@return gibbous.Tensor
 function steps.winners(map, X)
   local parts = {}
-  for _, _, units in matches(map, state.samples(map, X, 0)) do
-    parts[#parts + 1] = units
+  for _, _, units in matching.pieces(map, state.samples(map, X, 0), 1) do
+    parts[#parts + 1] = gb.flatten(units)
   end
   return gb.cat(parts)
-end
-
----The mean distance from each row to its best unit. Waits.
----@param map gibbous.Som
----@param X gibbous.Tensor
----@return number
-function steps.quantization_error(map, X)
-  local total = 0
-  for _, squares in matches(map, state.samples(map, X, 1)) do
-    total = total + squares:sqrt():sum()
-  end
-  return total / #X
 end
 
 ---One batch epoch: each unit becomes the mean of the rows, weighted by its neighbourhood to their best
@@ -176,17 +150,25 @@ function steps.batch_step(map, X, options)
   options = check.options(options, "sigma, radius")
   local sigma, radius = setting("sigma", options.sigma), setting("radius", options.radius)
   local weights, positions = state.weights(map), state.grid(map)
-  local totals = gb.zeros(#weights, map.dim + 1, { dtype = "float64", device = weights:device() })
-  local sums, counts = { {}, { 1, -2 } }, { {}, { -1, -1 } }
-  for rows, _, units in matches(map, state.samples(map, X, 0)) do
-    totals[sums]:add_(gb.zeros_like(weights):index_add_(units, rows))
-    totals[counts]:add_(units:bincount(#weights):unsqueeze(2))
+  local gaps, placement = map.missing == "ignore", { dtype = "float64", device = weights:device() }
+  local totals = gb.zeros(#weights, map.dim + (gaps and map.dim or 1), placement)
+  local sums, counts = { {}, { 1, map.dim } }, { {}, { map.dim + 1, -1 } } -- with gaps, each column has its own count
+  for rows, _, best in matching.pieces(map, state.samples(map, X, 0), 1) do
+    local units = gb.flatten(best)
+    totals[sums]:add_(gb.zeros_like(weights):index_add_(units, gaps and rows:nan_to_num() or rows))
+    totals[counts]:index_add_(units, gaps and rows:eq(rows) or 1)
   end
   local size = math.max(1, STRENGTHS_AT_ONCE // #weights)
   for first = 1, #weights, size do
     local part = { { first, first + size - 1 } }
-    local smoothed = core.fused(grid.neighborhood, positions[part], positions, sigma, radius):matmul(totals)
-    gb.div(smoothed[sums], smoothed[counts], { out = weights[part], mask = smoothed[counts]:gt(1e-290) })
+    local strengths = core.fused(grid.neighborhood, map, positions[part], positions, sigma, radius)
+    local smoothed = strengths:matmul(totals)
+    local pull, mass = smoothed[sums], smoothed[counts]
+    if map.neighborhood == "mexican_hat" then -- its strengths can sum to 0, so the move is scaled by their magnitudes
+      local magnitude = strengths:abs_():matmul(totals[counts])
+      pull, mass = pull + (magnitude - mass) * weights[part], magnitude
+    end
+    gb.div(pull, mass, { out = weights[part], mask = mass:gt(1e-290) })
   end
   return map
 end

@@ -12,6 +12,7 @@ local gb = core.gb
 ---@field rate? gibbous.Schedule online: {0.5, 0.01}
 ---@field sigma? gibbous.Schedule from half the longer side to 0.5
 ---@field radius? gibbous.Schedule no limit
+---@field resume? boolean go on from where the same run stopped, or was saved
 ---@field on_epoch? fun(epoch: integer)
 
 local STEPS_AT_ONCE = 1 << 16 -- between chances to interrupt
@@ -20,11 +21,12 @@ local STEPS_AT_ONCE = 1 << 16 -- between chances to interrupt
 ---@param X gibbous.Tensor
 ---@param run gibbous.SomTraining
 local function train_batch(map, X, run)
-  for epoch = 1, run.epochs do
+  for epoch = map.position.done + 1, run.epochs do
     map:batch_step(
       X,
       { sigma = schedule.at(run.sigma, epoch, run.epochs), radius = schedule.at(run.radius, epoch, run.epochs) }
     )
+    map.position.done = epoch
     if run.on_epoch then
       run.on_epoch(epoch)
     end
@@ -36,11 +38,13 @@ end
 ---@param X gibbous.Tensor
 ---@param run gibbous.SomTraining
 local function train_online(map, X, run)
-  local steps, device = run.steps or run.epochs * #X, X:device()
-  for start = 0, steps - 1, STEPS_AT_ONCE do
+  local position, device = map.position or {}, X:device()
+  local steps = position.total
+  for start = position.done - position.done % STEPS_AT_ONCE, steps - 1, STEPS_AT_ONCE do
+    map.generator.calls = position.calls + start // STEPS_AT_ONCE -- so that a resumed run draws the same rows
     local order =
       state.draw(map, gb.randint, 1, #X, math.min(STEPS_AT_ONCE, steps - start), { device = device })
-    local first = start + 1
+    local first = position.done + 1
     while first <= start + #order do
       local epoch = (first - 1) // #X + 1
       local last = math.min(start + #order, run.on_epoch and epoch * #X or steps)
@@ -50,6 +54,7 @@ local function train_online(map, X, run)
         sigma = schedule.between(run.sigma, first, last, steps, device),
         radius = schedule.between(run.radius, first, last, steps, device),
       })
+      position.done = last
       if run.on_epoch and (last % #X == 0 or last == steps) then
         run.on_epoch(epoch)
       end
@@ -64,7 +69,7 @@ end
 ---@param options? gibbous.SomTraining
 ---@return gibbous.Som
 return function(map, X, options)
-  options = check.options(options, "mode, epochs, steps, rate, sigma, radius, on_epoch")
+  options = check.options(options, "mode, epochs, steps, rate, sigma, radius, on_epoch, resume")
   X = state.samples(map, X, 1)
   local online = check.choice(options.mode, "mode", { "batch", "online" }) == "online"
   if not online and (options.steps or options.rate) then
@@ -82,10 +87,25 @@ return function(map, X, options)
     radius = schedule.check(options.radius, "radius"),
     on_epoch = options.on_epoch,
   }
+  local mode, total, position =
+    online and "online" or "batch", run.steps or run.epochs * (online and #X or 1), map.position
+  if not check.flag(options.resume, "resume") then
+    position = nil
+  elseif position and (position.mode ~= mode or position.total ~= total) then
+    check.fail(
+      "resume needs the run that was begun, %s with %d steps, got %s with %d",
+      position.mode,
+      position.total,
+      mode,
+      total
+    )
+  end
   if map.untouched and map.untouched:to(X:device()):equal(map.weights) then
     map:init(X)
   end
   map.untouched = nil
-  (online and train_online or train_batch)(map, X, run)
+  map.position = position or { mode = mode, total = total, done = 0, calls = map.generator.calls }
+  local loop = online and train_online or train_batch
+  loop(map, X, run)
   return map
 end

@@ -1,0 +1,100 @@
+-- gb.stats: everyday statistics on tables whose rows are samples.
+local check = require "gibbous.check"
+local core = require "gibbous.core"
+local p_value = require "gibbous.student"
+local gb = core.gb
+
+local Z_975 = 1.959963984540054
+local stats = {}
+
+---The correlation, its two-sided p-value, and a 95% interval by Fisher's transform.
+---@param x gibbous.Tensor
+---@param y gibbous.Tensor
+---@return { r: number, p: number, low: number, high: number }
+function stats.pearson_test(x, y)
+  local r, n = gb.pearson(check.ndim(x, "x", 1), check.ndim(y, "y", 1)), #x
+  if n <= 3 and r == r then
+    return { r = r, p = n == 2 and 1.0 or p_value(r, 1), low = -1.0, high = 1.0 }
+  end
+  local z, reach = gb.atanh(r), Z_975 / math.sqrt(n - 3)
+  return { r = r, p = p_value(r, n - 2), low = gb.tanh(z - reach), high = gb.tanh(z + reach) }
+end
+
+---Each column as z-scores. NaN is skipped and kept, and a constant column becomes 0.
+---@param X gibbous.Tensor
+---@param options? { mean?: number|gibbous.Tensor, std?: number|gibbous.Tensor } by default, each column's own
+---@return gibbous.Tensor
+function stats.standardize(X, options)
+  options = check.options(options, "mean, std")
+  local wide = check.ndim(X, "X", 1, true):to "float64"
+  local std = check.parameter(options.std or wide:nanstd(1), "std")
+  local deviations = wide - check.parameter(options.mean or wide:nanmean(1), "mean")
+  return gb.where(deviations:second(std):eq(0) & ~wide:isnan(), 0, deviations / std)
+    :to(check.float_dtype(X))
+end
+
+---The k directions of greatest variance, each with its largest element positive.
+---@param X gibbous.Tensor n × d
+---@param k? integer as many as there are
+---@return { components: gibbous.Tensor, variance: gibbous.Tensor, mean: gibbous.Tensor, scores: gibbous.Tensor }
+function stats.pca(X, k)
+  local n, d, dtype = #check.ndim(X, "X", 2), X:size(2), check.float_dtype(X)
+  if n < 2 or d < 1 then
+    core.expected(X, "X", "of at least 2 rows and 1 column")
+  end
+  local leading = { { 1, check.integer(k or math.min(n, d), "k", 1, math.min(n, d)) } }
+  local wide = check.finite_rows(X, "X"):to "float64"
+  local mean = wide:mean(1)
+  local centred, components, variance = wide - mean, nil, nil
+  if n < d then -- the covariance matrix would be larger than the data
+    local _, s, vt = gb.linalg.svd(centred)
+    components, variance = vt, s:square() / (n - 1)
+  else
+    local values, vectors = gb.linalg.eigh(gb.cov(wide))
+    components, variance = vectors:t():flip(1), values:flip():relu()
+  end
+  return {
+    components = gb.tensor(components[leading], { dtype = dtype }),
+    variance = variance[leading]:to(dtype),
+    mean = mean:to(dtype),
+    scores = centred:matmul(components[leading]:t()):to(dtype),
+  }
+end
+
+---For each column, leaving NaN out: count, missing, mean, std (of a sample), min, q25, median, q75 and max.
+---@param X gibbous.Tensor
+---@return table<string, any> summary numbers for a vector, else a tensor each
+function stats.describe(X)
+  local axis = check.ndim(X, "X", 1, true):ndim() > 1 and 1 or nil
+  local missing = X:isnan():sum(axis)
+  return {
+    count = #X - missing,
+    missing = missing,
+    mean = X:nanmean(axis),
+    std = X:nanstd(axis, { ddof = 1 }),
+    min = X:nanmin(axis),
+    q25 = X:nanquantile(0.25, axis),
+    median = X:nanmedian(axis),
+    q75 = X:nanquantile(0.75, axis),
+    max = X:nanmax(axis),
+  }
+end
+
+---Counts, with a row for each true label and a column for each predicted one: those that occur, ascending.
+---@param truth gibbous.Tensor
+---@param predicted gibbous.Tensor
+---@return gibbous.Tensor
+function stats.confusion_matrix(truth, predicted)
+  if #check.ndim(truth, "truth", 1) ~= #check.ndim(predicted, "predicted", 1) then
+    check.fail("truth and predicted must have one length, got %d and %d", #truth, #predicted)
+  end
+  local both = gb.cat { truth, predicted }
+  if both:has_nan() then
+    check.fail "labels must not be NaN"
+  end
+  local labels = both:unique()
+  local places = labels:searchsorted(both):reshape(2, #truth)
+  return ((places[1] - 1) * #labels + places[2]):bincount(#labels * #labels):reshape(#labels, #labels)
+end
+
+return require("gibbous.publish").table("gb.stats.", stats)
