@@ -34,14 +34,10 @@ h.each_device("gb.linalg", function()
   end)
 
   it("finds eigenvalues and orthonormal eigenvectors", function()
-    h.close(
-      { 1, 6, 2, 1, -1, 2 },
-      {
-        gb.linalg.eigh(gb.tensor({ { 2, 2 }, { 2, 5 } }, F64)),
-        select(2, gb.linalg.eigh(gb.tensor({ { 2, 2 }, { 2, 5 } }, F64))) * 5 ^ 0.5,
-      },
-      1e-14
-    )
+    h.close({ 1, 6, 2, 1, -1, 2 }, {
+      gb.linalg.eigh(gb.tensor({ { 2, 2 }, { 2, 5 } }, F64)),
+      select(2, gb.linalg.eigh(gb.tensor({ { 2, 2 }, { 2, 5 } }, F64))) * 5 ^ 0.5,
+    }, 1e-14)
     local A = gb.randn(60, 60, F64)
     A = A + A:t()
     local values, vectors = gb.linalg.eigh(A)

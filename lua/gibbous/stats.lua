@@ -45,7 +45,8 @@ function stats.pca(X, k)
   local leading = { { 1, check.integer(k or math.min(n, d), "k", 1, math.min(n, d)) } }
   local wide = check.finite_rows(X, "X"):to "float64"
   local mean = wide:mean(1)
-  local centred, components, variance = wide - mean, nil, nil
+  local centred = wide - mean
+  local components, variance
   if n < d then -- the covariance matrix would be larger than the data
     local _, s, vt = gb.linalg.svd(centred)
     components, variance = vt, s:square() / (n - 1)

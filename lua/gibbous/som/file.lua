@@ -4,7 +4,15 @@ local core = require "gibbous.core"
 local state = require "gibbous.som.state"
 
 local MAGIC, VERSION = "gibbous map\n", 1
-local LAYOUT = "<i8i8i8 s1Bs1s1s1 i8i8 B s1i8i8i8"
+local FIELDS, LAYOUT = {}, "<"
+for name, format in
+  (
+    "rows i8, cols i8, dim i8, topology s1, toroidal B, neighborhood s1, missing s1, dtype s1, "
+    .. "seed i8, calls i8, untouched B, mode s1, total i8, done i8, run_calls i8"
+  ):gmatch "([%a_]+) (%w+)"
+do
+  FIELDS[#FIELDS + 1], LAYOUT = name, LAYOUT .. format
+end
 local BYTES = { float32 = 4, float64 = 8 }
 
 local file = {}
@@ -57,39 +65,44 @@ local function read(path)
   return handle:read "a"
 end
 
+---@param bytes string
+---@return table? header by field; nil if the bytes are not one whole map
+---@return string weights
+local function parse(bytes)
+  local values, header = { pcall(string.unpack, LAYOUT, bytes) }, {}
+  if not values[1] then
+    return nil, ""
+  end
+  for i, name in ipairs(FIELDS) do
+    header[name] = values[i + 1]
+  end
+  local weights, rows, cols, dim =
+    bytes:sub(values[#values] --[[@as integer]]), header.rows, header.cols, header.dim
+  local whole = math.min(rows, cols, dim) > 0
+    and 1.0 * rows * cols * dim * (BYTES[header.dtype] or -1) == #weights
+  return whole and header or nil, weights
+end
+
 ---@param new function makes a map from its options
 ---@param path string
 ---@param device? string
 ---@return gibbous.Som
 function file.load(new, path, device)
-  local bytes = read(path)
-  local whole, rows, cols, dim, topology, toroidal, neighborhood, missing, dtype, seed, calls, untouched, mode, total, done, run_calls, start =
-    pcall(string.unpack, LAYOUT, bytes)
-  if
-    not (
-      whole
-      and BYTES[dtype]
-      and math.min(rows, cols, dim) > 0
-      and 1.0 * rows * cols * dim * BYTES[dtype] == #bytes + 1 - start
-    )
-  then
-    check.fail("cannot read %s: the file is truncated or damaged", path)
+  local saved, weights = parse(read(path))
+  if not saved then
+    return core.raise(("cannot read %s: the file is truncated or damaged"):format(path))
   end
-  local map = new {
-    rows = rows,
-    cols = cols,
-    dim = dim,
-    topology = topology,
-    toroidal = toroidal == 1,
-    neighborhood = neighborhood,
-    missing = missing,
-    dtype = dtype,
-    seed = seed,
-    device = device,
-  }
-  map.weights:copy_(core.from_bytes(bytes:sub(start), dtype):reshape(-1, dim))
-  map.generator, map.untouched = { seed = seed, calls = calls }, untouched == 1 and map.weights:clone() or nil
-  map.position = mode ~= "" and { mode = mode, total = total, done = done, calls = run_calls } or nil
+  local options = { toroidal = saved.toroidal == 1, device = device }
+  for _, name in ipairs { "rows", "cols", "dim", "topology", "neighborhood", "missing", "dtype", "seed" } do
+    options[name] = saved[name]
+  end
+  local map = new(options)
+  map.weights:copy_(core.from_bytes(weights, saved.dtype):reshape(-1, saved.dim))
+  map.generator = { seed = saved.seed, calls = saved.calls }
+  map.untouched = saved.untouched == 1 and map.weights:clone() or nil
+  if saved.mode ~= "" then
+    map.position = { mode = saved.mode, total = saved.total, done = saved.done, calls = saved.run_calls }
+  end
   return map
 end
 
