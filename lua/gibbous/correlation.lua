@@ -204,7 +204,7 @@ local function pairwise_spearman(X, Y)
   for i = 1, X:size(2) do
     local x = X[{ {}, { i, i } }]:to "float64"
     local missing = x:isnan() | wide:isnan()
-    local middle = (~missing):sum(1):to("float64"):affine(0.5, 0.5)
+    local middle = missing:logical_not():sum(1):to("float64"):affine(0.5, 0.5)
     local function deviations(values)
       return gb.where(missing, 0, gb.where(missing, NAN, values):rankdata(1) - middle)
     end

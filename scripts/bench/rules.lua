@@ -110,7 +110,7 @@ for _, case in ipairs {
     58e-6,
   },
 } do
-  local key, name, rule, run, shape, target = table.unpack(case)
+  local key, name, rule, run, shape, target = table.unpack(case --[=[@as any[]]=])
   rows[#rows + 1] = {
     key = key,
     name = name,
