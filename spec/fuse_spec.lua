@@ -152,6 +152,17 @@ h.each_device("gb.fuse", function(device)
     )
   end)
 
+  it("returns a real function, and leaves indexing other functions an error", function()
+    local next_value = coroutine.wrap(gb.fuse(function(x)
+      coroutine.yield(x + 1)
+      return x + 2
+    end))
+    h.close({ 2, 3 }, { next_value(gb.ones(1)), next_value() })
+    assert.error_matches(function()
+      return next_value.explain
+    end, "attempt to index a function value")
+  end)
+
   it("keeps what was done before an error, and passes the error on", function()
     local x, made = gb.zeros(2), nil
     local f = gb.fuse(function(fail)

@@ -67,9 +67,9 @@ local function centring(X, skip_nan)
   local offset = core.fused(function()
     return (skip_nan and gb.nanmean or gb.mean)(X - pivot, 1)
   end)
-  return gb.fuse(function(rows)
+  return core.public(nil, function(rows)
     return rows - pivot - offset
-  end)
+  end, true)
 end
 
 ---Adds aᵀ·b to `sums`.

@@ -76,7 +76,9 @@ function watch.snapshot(root)
   end
 
   local function visit(value, name)
-    value = core.unfused(value) or value
+    while core.unfused(value) do
+      value = core.unfused(value)
+    end
     if
       (type(value) == "function" or type(value) == "table")
       and not seen[value]

@@ -1,42 +1,44 @@
-/* fuse.c: gb.fuse, whose result is a callable object that remembers the kernels of its latest call. */
+/* fuse.c: gb.fuse, whose result remembers the kernels of its latest call. */
+#include <string.h>
+
 #include "bind/bind.h"
 #include "core/trace.h"
 #include "core/util.h"
 
-#define FUSED "gibbous.Fused"
-
 enum { REMEMBERED = 32 };
 
-/* Its user value is the function. */
+enum { RECORD = 1, FUNCTION }; /* a fused function's upvalues */
+
 typedef struct {
     int64_t count; /* of kernels; -1 before any call has finished */
     gb_trace traces[REMEMBERED];
 } fused;
 
 static int finish_call(lua_State *L, int status, lua_KContext first) {
-    fused *f = lua_touserdata(L, 1);
+    fused *f = lua_touserdata(L, lua_upvalueindex(RECORD));
     f->count = gb_counters.kernels_launched - first;
     int64_t from = gb_max(first, gb_counters.kernels_launched - GB_TRACED);
     for (int64_t i = 0; i < gb_min(f->count, REMEMBERED); i++) f->traces[i] = gb_traces[(from + i) % GB_TRACED];
-    return lua_gettop(L) - 1;
+    return lua_gettop(L);
 }
 
-/* The object stays at index 1, below the call. */
 static int l_call(lua_State *L) {
-    luaL_checkudata(L, 1, FUSED);
     lua_KContext first = gb_counters.kernels_launched;
     bool nested = gb_is_fusing(L); /* then a plain call will do, and spares the C stack in a recursion */
     if (!nested) lua_pushcfunction(L, gb_call_fused);
-    lua_getiuservalue(L, 1, 1);
-    lua_rotate(L, 2, nested ? 1 : 2);
-    lua_callk(L, lua_gettop(L) - 2, LUA_MULTRET, first, finish_call);
+    lua_pushvalue(L, lua_upvalueindex(FUNCTION));
+    lua_rotate(L, 1, nested ? 1 : 2);
+    lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, first, finish_call);
     return finish_call(L, LUA_OK, first);
 }
 
+static bool is_fused(lua_State *L, int index) { return lua_tocfunction(L, index) == l_call; }
+
 static int l_explain(lua_State *L) {
-    const fused *f = luaL_testudata(L, 1, FUSED);
-    if (!f) gb_raise_expected(L, 1, "self", "a function from gb.fuse (call it with a colon)");
+    if (!is_fused(L, 1)) gb_raise_expected(L, 1, "self", "a function from gb.fuse (call it with a colon)");
     gb_check_arguments(L, 1, 1, NULL);
+    lua_getupvalue(L, 1, RECORD);
+    const fused *f = lua_touserdata(L, -1);
     if (f->count < 0) return lua_pushliteral(L, "no kernels yet: call the function first"), 1;
     luaL_Buffer text;
     luaL_buffinit(L, &text);
@@ -58,29 +60,46 @@ static int l_explain(lua_State *L) {
     return 1;
 }
 
+/* Indexing any other function goes to the __index that was there before, or fails as it would have. */
+static int l_index_function(lua_State *L) {
+    if (is_fused(L, 1) && lua_type(L, 2) == LUA_TSTRING && strcmp(lua_tostring(L, 2), "explain") == 0) {
+        lua_pushcfunction(L, l_explain);
+        gb_name_function(L, -1, "gb.fuse:explain");
+        return 1;
+    }
+    if (lua_isnil(L, lua_upvalueindex(1))) return luaL_error(L, "attempt to index a function value");
+    if (lua_istable(L, lua_upvalueindex(1))) return lua_gettable(L, lua_upvalueindex(1)), 1;
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_insert(L, 1);
+    lua_call(L, 2, 1);
+    return 1;
+}
+
+/* The result must be a real function, or coroutine.wrap and the like would refuse it. Functions share one
+ * metatable, so that is where f:explain() has to be found. */
+static void give_functions_explain(lua_State *L, int function) {
+    if (!lua_getmetatable(L, function)) lua_newtable(L);
+    lua_getfield(L, -1, "__index");
+    if (lua_tocfunction(L, -1) != l_index_function) lua_pushcclosure(L, l_index_function, 1);
+    lua_setfield(L, -2, "__index");
+    lua_setmetatable(L, function);
+}
+
 static int l_fuse(lua_State *L) {
     gb_check_arguments(L, 1, 1, NULL);
     gb_check_callable(L, 1, "fn");
-    fused *f = lua_newuserdatauv(L, sizeof *f, 1);
-    f->count = -1;
-    luaL_setmetatable(L, FUSED);
+    ((fused *)lua_newuserdatauv(L, sizeof(fused), 0))->count = -1;
     lua_pushvalue(L, 1);
-    lua_setiuservalue(L, -2, 1);
+    lua_pushcclosure(L, l_call, FUNCTION);
+    gb_name_function(L, -1, "gb.fuse");
+    give_functions_explain(L, lua_gettop(L));
     return 1;
 }
 
 /* core.unfused(value) -> the function inside a result of gb.fuse, or nil */
-static int l_unfused(lua_State *L) { return luaL_testudata(L, 1, FUSED) ? (lua_getiuservalue(L, 1, 1), 1) : 0; }
+static int l_unfused(lua_State *L) { return is_fused(L, 1) && lua_getupvalue(L, 1, FUNCTION); }
 
 void gb_open_fuse(lua_State *L) {
-    luaL_newmetatable(L, FUSED);
-    lua_pushcfunction(L, l_call);
-    gb_name_function(L, -1, "gb.fuse");
-    lua_setfield(L, -2, "__call");
-    lua_newtable(L);
-    gb_set_public(L, (luaL_Reg[]){{"explain", l_explain}, {0}});
-    lua_setfield(L, -2, "__index");
-    lua_pop(L, 1);
     gb_set_public(L, (luaL_Reg[]){{"fuse", l_fuse}, {0}});
     gb_set_private(L, (luaL_Reg[]){{"unfused", l_unfused}, {0}});
 }
