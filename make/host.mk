@@ -26,7 +26,7 @@ LUA_FILES := $(sort $(shell find lua -name '*.lua'))
 $(MODULE): $(MODULE_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) -shared $(CFLAGS) -O3 -flto=auto $(LDFLAGS) -fopenmp -Wl,-soname,gibbous.so,-z,nodelete,-Bsymbolic-functions \
-	  -Wl,-rpath,$(BLAS_DIR) $^ -lstb -lz -ldl -lm -o $@
+	  -Wl,-rpath,$(BLAS_DIR) $^ $(IO_LIBS) -ldl -lm -o $@
 
 LINK_HOST = $(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,-rpath,'$$ORIGIN/../lib' $(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE)) -o $@
 HOST_OBJECTS := $(call objects,$(wildcard src/host/*.c))

@@ -10,19 +10,24 @@ parser:flag("--no-peers", "Time gibbous alone.")
 local options = parser:parse()
 
 ---@class bench.Row
----@field key string names the workload to peers.py
+---@field key string names the workload to its group's module in peers/
+---@field group? string
 ---@field name string
----@field run fun(): number, boolean seconds (or `unit`s), and whether the result was right
+---@field run fun(): number, boolean, string? seconds (or `unit`s), whether the result was right, and a remark
 ---@field target? number the most it may take on an H100
----@field bytes? number moved, for a rate
+---@field bytes? number moved, for a rate and a share of the copy bandwidth
+---@field flops? number done, for a share of the matrix units' peak
+---@field peak? number that peak on an H100, in operations a second
+---@field share? number the least share of its ceiling, on an H100
 ---@field ratio? number the least speed-up over the fastest peer, on an H100
 ---@field cpu_ratio? number the same, on a CPU
 ---@field unit? string for a figure that is not a time
 
 ---@type bench.Row[]
 local rows = {}
-for _, group in ipairs { "core", "rules", "algorithms", "memory" } do
+for _, group in ipairs { "core", "rules", "algorithms", "dia", "image", "nn", "memory" } do
   for _, row in ipairs(require(group)) do
+    row.group = group
     rows[#rows + 1] = row.key:find(options.only) and row or nil
   end
 end
@@ -30,8 +35,9 @@ end
 local results, keys, all_right = {}, {}, true
 for i, row in ipairs(rows) do
   gb.manual_seed(i)
-  local figure, right = row.run()
-  results[i], keys[i], all_right = { figure = figure, right = right }, row.key, all_right and right
+  local figure, right, remark = row.run()
+  results[i], keys[i] = { figure = figure, right = right, remark = remark }, row.group .. ":" .. row.key
+  all_right = all_right and right
   gb.empty_cache()
 end
 
@@ -39,7 +45,7 @@ end
 local function time_peers()
   local peers = {}
   local command = ("python3 %s %s %s"):format(
-    measure.quote(folder .. "/peers.py"),
+    measure.quote(folder .. "/peers"),
     gb.device(),
     table.concat(keys, " ")
   )
@@ -64,6 +70,17 @@ local function show(row, figure)
   return figure < 1e-4 and ("%.2f us"):format(figure * 1e6) or ("%.4g ms"):format(figure * 1e3)
 end
 
+---@return number bytes read and written a second
+local function copy_bandwidth()
+  local from = gb.rand(1 << (measure.on_gpu and 28 or 24))
+  local to = from:clone()
+  return 8 * #from / measure.time(function()
+    return to:copy_(from)
+  end, 5)
+end
+
+local bandwidth = copy_bandwidth()
+gb.empty_cache()
 local peers = options.no_peers and {} or time_peers()
 print(
   ("%s (%s). Times are medians; (2.0x) means that the peer takes twice as long."):format(
@@ -71,26 +88,43 @@ print(
     gb.device_description()
   )
 )
+print(
+  ("A percentage is of the copy bandwidth, %.0f GB/s, or of an H100's matrix units."):format(bandwidth / 1e9)
+)
 for i, row in ipairs(rows) do
-  local figure, notes, fastest = results[i].figure, {}, math.huge
+  local figure, notes, fastest = results[i].figure, { results[i].remark }, math.huge
   for _, peer in ipairs(peers[row.key] or {}) do
     notes[#notes + 1] = ("%s %s (%.2fx)"):format(peer.name, show(row, peer.seconds), peer.seconds / figure)
     fastest = math.min(fastest, peer.seconds)
   end
-  local verdict, ratio = "", row[measure.on_gpu and "ratio" or "cpu_ratio"]
-  if row.target and (measure.on_gpu or row.unit) then
-    verdict = (figure <= row.target and "meets " or "MISSES ") .. show(row, row.target)
-  elseif ratio and fastest < math.huge then
-    verdict = ("%s %gx"):format(fastest / figure >= ratio and "meets" or "MISSES", ratio)
+  local verdicts, ratio = {}, row[measure.on_gpu and "ratio" or "cpu_ratio"]
+  local function judge(met, target)
+    verdicts[#verdicts + 1] = (met and "meets " or "MISSES ") .. target
   end
-  local rate = row.bytes and ("%.0f GB/s"):format(row.bytes / figure / 1e9) or ""
+  local rate, share = "", nil
+  if row.bytes then
+    share = row.bytes / figure / bandwidth
+    rate = ("%.0f GB/s %3.0f%%"):format(row.bytes / figure / 1e9, 100 * share)
+  elseif row.flops and measure.on_gpu then
+    share = row.flops / figure / row.peak
+    rate = ("%.0f TF/s %3.0f%%"):format(row.flops / figure / 1e12, 100 * share)
+  end
+  if row.target and (measure.on_gpu or row.unit) then
+    judge(figure <= row.target, show(row, row.target))
+  end
+  if row.share and measure.on_gpu then
+    judge(share >= row.share, ("%.0f%%"):format(100 * row.share))
+  end
+  if ratio and fastest < math.huge then
+    judge(fastest / figure >= ratio, ("%gx"):format(ratio))
+  end
   print(
-    ("%-44s %10s %9s %-5s %-16s %s"):format(
+    ("%-48s %10s %14s %-5s %-16s %s"):format(
       row.name,
       show(row, figure),
       rate,
       results[i].right and "right" or "WRONG",
-      verdict,
+      table.concat(verdicts, ", "),
       table.concat(notes, ", ")
     )
   )

@@ -114,6 +114,9 @@ void gb_open_files(lua_State *L);
 void gb_open_fuse(lua_State *L);
 void gb_open_scan(lua_State *L);
 void gb_open_kernel(lua_State *L);
+void gb_open_dia(lua_State *L);
+void gb_open_image(lua_State *L);
+void gb_open_nn(lua_State *L);
 
 /* Sets functions in `core`, for the library's Lua code, which has checked the arguments. */
 void gb_set_private(lua_State *L, const luaL_Reg *functions);

@@ -103,6 +103,11 @@ typedef struct {
                            const gb_tensor *index);
     gb_status (*knn_search)(gb_device *device, const gb_knn_query *query);
     gb_status (*som_online)(gb_device *device, const gb_som_run *run);
+
+    /* Families of routines, each described in core/NAME.h. */
+    const struct gb_dia_routines *dia;
+    const struct gb_image_routines *image;
+    const struct gb_nn_routines *nn;
 } gb_backend;
 
 /* Memory that kernels write and the host reads with no copy. */

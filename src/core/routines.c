@@ -29,7 +29,7 @@ static gb_status prepare(gb_scratch *scratch, gb_call *call, const gb_dtype *dty
     return gb_record_copy(gb_elements(out), &target);
 }
 
-static gb_status record(gb_call *call, const gb_dtype *dtypes) {
+gb_status gb_record_call(gb_call *call, const gb_dtype *dtypes) {
     gb_scratch scratch;
     scratch.count = 0;
     return gb_scratch_release(&scratch, prepare(&scratch, call, dtypes));
@@ -40,7 +40,7 @@ static gb_status run_argsort(gb_device *device, const gb_call *c) {
 }
 
 gb_status gb_record_argsort(const gb_tensor *x, bool descending, const gb_tensor *order) {
-    return record(&(gb_call){"argsort", run_argsort, 1, 2, {*x, *order}, {{descending}}}, &x->dtype);
+    return gb_record_call(&(gb_call){"argsort", run_argsort, 1, 2, {*x, *order}, {{descending}}}, &x->dtype);
 }
 
 static gb_status run_cumsum(gb_device *device, const gb_call *c) {
@@ -48,7 +48,7 @@ static gb_status run_cumsum(gb_device *device, const gb_call *c) {
 }
 
 gb_status gb_record_cumsum(const gb_tensor *x, bool exclusive, const gb_tensor *sums) {
-    return record(&(gb_call){"cumsum", run_cumsum, 1, 2, {*x, *sums}, {{exclusive}}}, &sums->dtype);
+    return gb_record_call(&(gb_call){"cumsum", run_cumsum, 1, 2, {*x, *sums}, {{exclusive}}}, &sums->dtype);
 }
 
 static gb_status run_scatter(gb_device *device, const gb_call *c) {
@@ -60,8 +60,8 @@ gb_status gb_record_scatter(const gb_tensor *indices, const gb_tensor *source, b
                             const gb_tensor *target) {
     if (gb_numel(&source->shape) == 0) return GB_OK;
     if (gb_numel(&target->shape) == 0) return GB_FAIL("cannot index an axis of size 0");
-    return record(&(gb_call){"scatter", run_scatter, 2, 3, {*indices, *source, *target}, {{add}}},
-                  (gb_dtype[]){GB_I64, target->dtype});
+    return gb_record_call(&(gb_call){"scatter", run_scatter, 2, 3, {*indices, *source, *target}, {{add}}},
+                          (gb_dtype[]){GB_I64, target->dtype});
 }
 
 static gb_status run_searchsorted(gb_device *device, const gb_call *c) {
@@ -73,8 +73,9 @@ gb_status gb_record_searchsorted(const gb_tensor *sorted, const gb_tensor *value
                                  const gb_tensor *positions) {
     gb_dtype dtype =
         sorted->dtype == values->dtype ? sorted->dtype : gb_widest(gb_max(sorted->dtype, values->dtype));
-    return record(&(gb_call){"searchsorted", run_searchsorted, 2, 3, {*sorted, *values, *positions}, {{right}}},
-                  (gb_dtype[]){dtype, dtype});
+    return gb_record_call(
+        &(gb_call){"searchsorted", run_searchsorted, 2, 3, {*sorted, *values, *positions}, {{right}}},
+        (gb_dtype[]){dtype, dtype});
 }
 
 static gb_status run_poisson(gb_device *device, const gb_call *c) {
@@ -85,7 +86,7 @@ static gb_status run_poisson(gb_device *device, const gb_call *c) {
 gb_status gb_record_poisson(const gb_tensor *rates, const gb_tensor *counts) {
     gb_call call = {"poisson", run_poisson,       1,
                     2,         {*rates, *counts}, {{(int64_t)gb_random.seed}, {(int64_t)gb_random.calls}}};
-    GB_TRY(record(&call, &counts->dtype));
+    GB_TRY(gb_record_call(&call, &counts->dtype));
     gb_random.calls++;
     return GB_OK;
 }
@@ -95,8 +96,8 @@ static gb_status run_knn_build(gb_device *device, const gb_call *c) {
 }
 
 gb_status gb_record_knn_build(const gb_tensor *points, const gb_tensor *frame, const gb_tensor *index) {
-    return record(&(gb_call){"knn_build", run_knn_build, 2, 3, {*points, *frame, *index}, {{0}}},
-                  (gb_dtype[]){points->dtype, GB_F64});
+    return gb_record_call(&(gb_call){"knn_build", run_knn_build, 2, 3, {*points, *frame, *index}, {{0}}},
+                          (gb_dtype[]){points->dtype, GB_F64});
 }
 
 static gb_status run_knn_search(gb_device *device, const gb_call *c) {
@@ -112,7 +113,7 @@ gb_status gb_record_knn_search(const gb_knn_query *q) {
                     6,
                     {*q->points, *q->frame, *q->index, *q->queries, *q->squares, *q->neighbors},
                     {{q->exclude_self}, {q->metric}}};
-    return record(&call, (gb_dtype[]){q->points->dtype, GB_F64, GB_U8, q->points->dtype});
+    return gb_record_call(&call, (gb_dtype[]){q->points->dtype, GB_F64, GB_U8, q->points->dtype});
 }
 
 static gb_status run_som_online(gb_device *device, const gb_call *c) {
@@ -136,7 +137,7 @@ gb_status gb_record_som_online(const gb_som_run *r) {
                     7,
                     {*r->grid, *r->samples, *r->order, *r->rate, *r->sigma, *r->radius, *r->weights},
                     {{r->form.neighborhood}, {.f64 = r->form.height}, {.f64 = r->form.width}}};
-    return record(&call, (gb_dtype[]){GB_F64, r->weights->dtype, GB_I64, GB_F64, GB_F64, GB_F64});
+    return gb_record_call(&call, (gb_dtype[]){GB_F64, r->weights->dtype, GB_I64, GB_F64, GB_F64, GB_F64});
 }
 
 static gb_status run_factorize(gb_device *device, const gb_call *c) {

@@ -6,7 +6,10 @@
 #define GB_ROUTINES_H
 
 #include "core/device.h"
-#include "core/ops.h"
+#include "core/planner.h"
+
+/* Any routine: `dtypes` has a type for each input. Its first output may be a view that moves with a scan. */
+gb_status gb_record_call(gb_call *call, const gb_dtype *dtypes);
 
 gb_status gb_record_argsort(const gb_tensor *x, bool descending, const gb_tensor *order);
 gb_status gb_record_cumsum(const gb_tensor *x, bool exclusive, const gb_tensor *sums);

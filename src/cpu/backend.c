@@ -94,4 +94,7 @@ const gb_backend gb_cpu_backend = {
     .knn_build = gb_cpu_knn_build,
     .knn_search = gb_cpu_knn_search,
     .som_online = gb_cpu_som_online,
+    .dia = &gb_cpu_dia,
+    .image = &gb_cpu_image,
+    .nn = &gb_cpu_nn,
 };

@@ -24,6 +24,10 @@ gb_status gb_cpu_knn_build(gb_device *device, const gb_tensor *points, const gb_
 gb_status gb_cpu_knn_search(gb_device *device, const gb_knn_query *query);
 gb_status gb_cpu_som_online(gb_device *device, const gb_som_run *run);
 
+extern const struct gb_dia_routines gb_cpu_dia;
+extern const struct gb_image_routines gb_cpu_image;
+extern const struct gb_nn_routines gb_cpu_nn;
+
 /* Below this many elements, waking other threads costs more than it saves. */
 enum { GB_PARALLEL_WORK = 1 << 16 };
 

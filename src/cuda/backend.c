@@ -124,6 +124,9 @@ static const gb_backend cuda_backend = {
     .knn_build = gb_gpu_knn_build,
     .knn_search = gb_gpu_knn_search,
     .som_online = gb_gpu_som_online,
+    .dia = &gb_gpu_dia,
+    .image = &gb_gpu_image,
+    .nn = &gb_gpu_nn,
 };
 
 static gb_status count_devices(int *count) {

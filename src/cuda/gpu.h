@@ -53,4 +53,8 @@ gb_status gb_gpu_knn_build(gb_device *device, const gb_tensor *points, const gb_
 gb_status gb_gpu_knn_search(gb_device *device, const gb_knn_query *query);
 gb_status gb_gpu_som_online(gb_device *device, const gb_som_run *run);
 
+extern const struct gb_dia_routines gb_gpu_dia;
+extern const struct gb_image_routines gb_gpu_image;
+extern const struct gb_nn_routines gb_gpu_nn;
+
 #endif

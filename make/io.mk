@@ -1,0 +1,2 @@
+# The libraries behind the file formats.
+IO_LIBS := -lstb -lz

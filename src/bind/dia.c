@@ -1,0 +1,3 @@
+#include "bind/bind.h"
+
+void gb_open_dia(lua_State *L) {}

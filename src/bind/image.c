@@ -1,0 +1,3 @@
+#include "bind/bind.h"
+
+void gb_open_image(lua_State *L) {}

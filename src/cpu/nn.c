@@ -1,0 +1,3 @@
+#include "core/nn.h"
+
+const struct gb_nn_routines gb_cpu_nn = {0};
