@@ -60,6 +60,7 @@ static void stop(gb_device *device) {
     cudaStreamSynchronize(gpu->stream);
     gb_gpu_close_cublas(gpu);
     gb_gpu_close_cusolver(gpu);
+    gb_gpu_close_cudnn(gpu);
     gb_plan_cache_clear(&gpu->kernels);
     free(gpu);
     cudaDeviceReset();

@@ -14,8 +14,8 @@ typedef struct {
     int chip;            /* 90 for sm_90 */
     int multiprocessors, shared_bytes;
     unsigned *tickets;
-    gb_i64 *step;            /* what a graph's clock counts from */
-    void *cublas, *cusolver; /* made at first use */
+    gb_i64 *step;                    /* what a graph's clock counts from */
+    void *cublas, *cusolver, *cudnn; /* made at first use */
     gb_plan_cache kernels;
 } gb_gpu;
 
@@ -34,6 +34,7 @@ gb_status gb_gpu_launch_user_kernel(gb_device *device, const gb_user_launch *lau
 gb_status gb_gpu_factorize(gb_device *device, const gb_factoring *factoring);
 void gb_gpu_close_cublas(gb_gpu *gpu);
 void gb_gpu_close_cusolver(gb_gpu *gpu);
+void gb_gpu_close_cudnn(gb_gpu *gpu);
 
 /* In kernels/. */
 gb_status gb_gpu_advance_clock(gb_device *device, int64_t steps);
