@@ -55,3 +55,10 @@ $(BUILD)/gen/modules.def: FORCE
 	@mkdir -p $(@D)
 	@printf '%s\n' $(foreach f,$(LUA_FILES),'MODULE($(subst /,_,$(f:.lua=)), "$(subst /,.,$(f:lua/%.lua=%))", "$f")') >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+.PHONY: write-docs check-docs
+write-docs: all
+	$(HOST) tools/functor_table.lua >docs/functors.md
+
+check-docs: all
+	$(HOST) tools/functor_table.lua | diff - docs/functors.md

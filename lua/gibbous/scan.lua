@@ -59,10 +59,11 @@ function plain.scan(step, ...)
   local mark = #watch.undo
   local _ <close> = setmetatable({}, {
     __close = function(_, failure)
+      local done = core.take_interrupted_steps()
       while #watch.undo > mark do
         local undo = table.remove(watch.undo)
         if failure ~= nil then
-          undo()
+          undo(done)
         end
       end
     end,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bind/bind.h"
+#include "core/interrupt.h"
 
 #define NAMES "gibbous.names"
 
@@ -67,7 +68,9 @@ void gb_raise(lua_State *L, const char *format, ...) {
 }
 
 void gb_check(lua_State *L, gb_status status) {
-    if (status != GB_OK) gb_raise(L, "%s", gb_message());
+    if (status == GB_OK) return;
+    if (status == GB_INTERRUPTED) gb_clear_interrupt();
+    gb_raise(L, "%s", gb_message());
 }
 
 static const char *push_description(lua_State *L, int index) {

@@ -2,12 +2,14 @@
  * checked the arguments, and watches the step's Lua state. */
 #include "core/scan.h"
 #include "bind/bind.h"
+#include "core/interrupt.h"
 #include "core/util.h"
 
 #define MADE "gibbous.made" /* weakly, the handles that must not outlive the step */
 
 static bool recording;
 static int64_t steps, every, scans;
+static int64_t steps_before_interrupt;
 
 bool gb_is_recording(void) { return recording; }
 
@@ -95,9 +97,8 @@ static int l_record(lua_State *L) {
         gb_note_made(L);
         lua_replace(L, i);
     }
-    lua_sethook(L, on_call, LUA_MASKCALL, 0);
+    gb_check(L, gb_check_interrupt()); /* on_call has displaced the hook that would have raised it */
     lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
-    lua_sethook(L, NULL, 0, 0);
     luaL_checkstack(L, LUA_MINSTACK, "stacking a step's results");
     for (int i = 1; i <= lua_gettop(L); i++)
         if (!lua_isnil(L, i)) stack_result(L, i);
@@ -116,7 +117,7 @@ static int l_replay(lua_State *L) {
         gb_collect_fully(L);
         gb_check(L, gb_scan_allocate());
     }
-    gb_check(L, gb_scan_replay(steps, every));
+    gb_check(L, gb_scan_replay(steps, every, &steps_before_interrupt));
     return 0;
 }
 
@@ -144,14 +145,22 @@ static int l_scan(lua_State *L) {
     int mask = lua_gethookmask(L), count = lua_gethookcount(L);
     gb_scan_begin();
     recording = true;
+    lua_sethook(L, on_call, LUA_MASKCALL, 0);
     int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
     recording = false;
-    lua_sethook(L, hook, mask, count);
+    if (lua_gethook(L) == on_call) lua_sethook(L, hook, mask, count); /* unless Ctrl-C has set its own */
     lua_checkstack(L, LUA_MINSTACK);
     if (status == LUA_OK) lua_pushcfunction(L, l_replay), status = lua_pcall(L, 0, 0, 0);
     gb_scan_end();
     forget_made(L);
     return status == LUA_OK ? lua_gettop(L) : lua_error(L);
+}
+
+/* core.take_interrupted_steps() -> how many steps the scan that has just failed ran, if it was interrupted */
+static int l_take_interrupted_steps(lua_State *L) {
+    lua_pushinteger(L, steps_before_interrupt);
+    steps_before_interrupt = 0;
+    return 1;
 }
 
 int gb_call_unrecorded(lua_State *L) {
@@ -178,7 +187,9 @@ static int l_scan_clock(lua_State *L) {
 }
 
 void gb_open_scan(lua_State *L) {
-    gb_set_private(
-        L,
-        (luaL_Reg[]){{"scan", l_scan}, {"scan_clock", l_scan_clock}, {"unrecorded", gb_call_unrecorded}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"scan", l_scan},
+                                   {"scan_clock", l_scan_clock},
+                                   {"take_interrupted_steps", l_take_interrupted_steps},
+                                   {"unrecorded", gb_call_unrecorded},
+                                   {0}});
 }

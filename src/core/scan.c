@@ -57,7 +57,7 @@ static gb_status run_step(void) {
     return GB_OK;
 }
 
-gb_status gb_scan_replay(int64_t steps, int64_t every) {
+gb_status gb_scan_replay(int64_t steps, int64_t every, int64_t *done) {
     int64_t draws = (int64_t)(gb_random.calls - generator_before.calls);
     gb_random.calls = generator_before.calls + draws * steps;
     replayed = true;
@@ -70,6 +70,11 @@ gb_status gb_scan_replay(int64_t steps, int64_t every) {
                         run_step};
     device->clock = (gb_clock){.count = 1, .every = every, .draws = draws};
     gb_status status = device->backend->replay(device, &replay);
+    if (status == GB_INTERRUPTED) {
+        *done = device->clock.offset;
+        gb_random.calls = generator_before.calls + draws * *done;
+        gb_set_message("interrupted! %lld of %lld steps were run", (long long)*done, (long long)steps);
+    }
     device->clock = (gb_clock){0};
     return status == GB_OK && gb_is_host(device) ? gb_check_fault(device) : status;
 }

@@ -7,12 +7,14 @@
 typedef enum {
     GB_OK,
     GB_ERROR,
-    GB_NO_MEMORY, /* the caller may release memory and try again */
+    GB_NO_MEMORY,   /* the caller may release memory and try again */
+    GB_INTERRUPTED, /* see interrupt.h */
 } gb_status;
 
 /* The text of the latest failure: what was needed, and what was given. */
 const char *gb_message(void);
 void gb_set_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void gb_set_constant_message(const char *text); /* from any thread */
 
 #define GB_FAIL(...) (gb_set_message(__VA_ARGS__), GB_ERROR)
 #define GB_FAIL_MEMORY(...) (gb_set_message(__VA_ARGS__), GB_NO_MEMORY)

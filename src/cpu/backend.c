@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/interrupt.h"
 #include "core/util.h"
 #include "cpu/cpu.h"
 #include "cpu/loops.h"
@@ -68,8 +69,10 @@ static gb_status replay(gb_device *device, const gb_replay *replay) {
     static const gb_i64 zero = 0;
     gb_clock *clock = &device->clock;
     for (clock->base = &zero; clock->offset < replay->steps && device->mailbox->fault.kind == GB_NO_FAULT;
-         clock->offset++)
+         clock->offset++) {
+        if (clock->offset > 0) GB_TRY(gb_check_interrupt());
         GB_TRY(replay->run_step());
+    }
     return GB_OK;
 }
 

@@ -1,55 +1,13 @@
 /* main.c: the gibbous executable: a Lua interpreter with the module built in. */
 #include <lualib.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "bind/bind.h"
+#include "host/call.h"
 #include "host/options.h"
-
-static lua_State *interruptible;
-
-static void stop(lua_State *L, lua_Debug *event) {
-    lua_sethook(L, NULL, 0, 0);
-    luaL_error(L, "interrupted!");
-}
-
-/* Setting a hook is the one thing that Lua allows here. A second Ctrl-C before it fires ends the process. */
-static void on_interrupt(int number) {
-    signal(number, SIG_DFL);
-    // NOLINTNEXTLINE(bugprone-signal-handler)
-    lua_sethook(interruptible, stop, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
-}
-
-static int add_traceback(lua_State *L) {
-    const char *message = lua_tostring(L, 1);
-    if (!message && luaL_callmeta(L, 1, "__tostring") && lua_isstring(L, -1)) return 1;
-    luaL_traceback(
-        L, L, message ? message : lua_pushfstring(L, "(error object is a %s value)", luaL_typename(L, 1)), 1);
-    return 1;
-}
-
-/* Calls a function as lua_pcall does, with Ctrl-C and a traceback. */
-static int call(lua_State *L, int arguments, int results) {
-    int handler = lua_gettop(L) - arguments;
-    lua_pushcfunction(L, add_traceback);
-    lua_insert(L, handler);
-    interruptible = L;
-    signal(SIGINT, on_interrupt);
-    int status = lua_pcall(L, arguments, results, handler);
-    signal(SIGINT, SIG_DFL);
-    lua_remove(L, handler);
-    return status;
-}
-
-/* The REPL's pcall. */
-static int l_protected_call(lua_State *L) {
-    lua_pushboolean(L, call(L, lua_gettop(L) - 1, LUA_MULTRET) == LUA_OK);
-    lua_insert(L, 1);
-    return lua_gettop(L);
-}
 
 static void check(lua_State *L, int status) {
     if (status != LUA_OK) lua_error(L);
@@ -57,20 +15,20 @@ static void check(lua_State *L, int status) {
 
 static void run_text(lua_State *L, const char *text, const char *chunk) {
     check(L, luaL_loadbuffer(L, text, strlen(text), chunk));
-    check(L, call(L, 0, 0));
+    check(L, gb_call_script(L, 0, 0));
 }
 
 static void run_file(lua_State *L, const char *path, int count, char **arguments) {
     check(L, luaL_loadfile(L, path));
     luaL_checkstack(L, count + 2, "too many arguments");
     for (int i = 0; i < count; i++) lua_pushstring(L, arguments[i]);
-    check(L, call(L, count, 0));
+    check(L, gb_call_script(L, count, 0));
 }
 
 static void push_module(lua_State *L, const char *name) {
     lua_getglobal(L, "require");
     lua_pushstring(L, name);
-    check(L, call(L, 1, 1));
+    check(L, gb_call_script(L, 1, 1));
 }
 
 /* -l MOD, or -l NAME=MOD */
@@ -94,6 +52,7 @@ static void run_initialisation(lua_State *L) {
 static void prepare_state(lua_State *L, const gb_options *o) {
     lua_pushboolean(L, o->ignore_environment), lua_setfield(L, LUA_REGISTRYINDEX, "LUA_NOENV");
     luaL_openlibs(L);
+    gb_follow_coroutines(L);
     lua_createtable(L, o->argc, 1);
     for (int i = 0; i < o->argc; i++) lua_pushstring(L, o->argv[i]), lua_rawseti(L, -2, i - o->script);
     lua_setglobal(L, "arg");
@@ -132,7 +91,7 @@ static int l_main(lua_State *L) {
     }
     if (interactive) {
         push_module(L, "gibbous.repl");
-        lua_pushcfunction(L, l_protected_call);
+        lua_pushcfunction(L, gb_call_input);
         lua_call(L, 1, 0);
     } else if (bare) {
         run_file(L, NULL, 0, NULL);

@@ -15,18 +15,36 @@ local gb = core.gb
 ---@field resume? boolean go on from where the same run stopped, or was saved
 ---@field on_epoch? fun(epoch: integer)
 
-local STEPS_AT_ONCE = 1 << 16 -- between chances to interrupt
+local STEPS_AT_ONCE = 1 << 16 -- of one draw of rows
+
+---Takes the run as far as `done`. If that is interrupted the map stays where it was, so that it can resume.
+---@param map gibbous.Som
+---@param done integer
+---@param step function
+---@param X gibbous.Tensor
+---@param settings gibbous.SomStep
+local function advance(map, done, step, X, settings)
+  local before <close> = map.weights:clone()
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      if map.position.done ~= done then
+        map.weights:copy_(before)
+      end
+    end,
+  })
+  step(map, X, settings)
+  map.position.done = done
+end
 
 ---@param map gibbous.Som
 ---@param X gibbous.Tensor
 ---@param run gibbous.SomTraining
 local function train_batch(map, X, run)
   for epoch = map.position.done + 1, run.epochs do
-    map:batch_step(
-      X,
-      { sigma = schedule.at(run.sigma, epoch, run.epochs), radius = schedule.at(run.radius, epoch, run.epochs) }
-    )
-    map.position.done = epoch
+    advance(map, epoch, map.batch_step, X, {
+      sigma = schedule.at(run.sigma, epoch, run.epochs),
+      radius = schedule.at(run.radius, epoch, run.epochs),
+    })
     if run.on_epoch then
       run.on_epoch(epoch)
     end
@@ -48,13 +66,12 @@ local function train_online(map, X, run)
     while first <= start + #order do
       local epoch = (first - 1) // #X + 1
       local last = math.min(start + #order, run.on_epoch and epoch * #X or steps)
-      map:online_steps(X, {
+      advance(map, last, map.online_steps, X, {
         order = order[{ { first - start, last - start } }],
         rate = schedule.between(run.rate, first, last, steps, device),
         sigma = schedule.between(run.sigma, first, last, steps, device),
         radius = schedule.between(run.radius, first, last, steps, device),
       })
-      position.done = last
       if run.on_epoch and (last % #X == 0 or last == steps) then
         run.on_epoch(epoch)
       end
