@@ -3,7 +3,8 @@
 SPECS ?= $(wildcard spec/*_spec.lua)
 PROBE := $(BUILD)/spec/probe.so
 KERNEL_CHECK := $(BUILD)/spec/kernel_check.so
-RUN_SPECS = GIBBOUS_BUILD=$(abspath $(BUILD)) GIBBOUS_DEVICE=$(or $(DEVICE),$(GIBBOUS_DEVICE)) GIBBOUS_DATA=$(DATA) tools/run-specs
+RUN_SPECS = GIBBOUS_BUILD=$(abspath $(BUILD)) GIBBOUS_DEVICE=$(or $(DEVICE),$(GIBBOUS_DEVICE)) GIBBOUS_DATA=$(DATA) \
+            GIBBOUS_REFERENCE=$(or $(GIBBOUS_REFERENCE),$(abspath $(wildcard ../shared/data))) tools/run-specs
 
 test: all $(PROBE)
 	@$(RUN_SPECS) $(SPECS)
