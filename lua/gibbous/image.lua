@@ -1,1 +1,8 @@
-return {}
+-- gb.image. The functions are in image/: filters, resample and features.
+local publish = require "gibbous.publish"
+
+local image = {}
+for _, part in ipairs { "filters", "resample", "features" } do
+  publish.table("gb.image.", require("gibbous.image." .. part), true, image)
+end
+return image

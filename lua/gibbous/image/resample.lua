@@ -1,0 +1,119 @@
+-- Sampling, enlarging and shifting.
+local batch = require "gibbous.image.batch"
+local check = require "gibbous.check"
+local core = require "gibbous.core"
+local lookup = require "gibbous.image.lookup"
+local shapes = require "gibbous.shapes"
+local gb = core.gb
+
+local FADE = 0.13 -- for each pixel outside the image
+
+local resample = {}
+
+---@param image gibbous.Tensor
+---@param first gibbous.Coordinates
+---@param second gibbous.Coordinates
+---@param third? gibbous.Coordinates
+---@param options? gibbous.SampleOptions
+---@return gibbous.Tensor
+function resample.sample(image, first, second, third, options)
+  options = check.options(options, "mode, layout, dtype")
+  local mode = check.choice(options.mode, "mode", { "bilinear", "nearest" })
+  local given, names = { first, second, third }, third == nil and { "y", "x" } or { "z", "y", "x" }
+  local images, coordinates, sizes = batch.of(image, options, #names), {}, {}
+  local together ---@type gibbous.Tensor
+  for axis, name in ipairs(names) do
+    coordinates[axis] = batch.operand(images, given[axis], name, "float64")
+    sizes[axis] = images.source:size(#images.leading + axis)
+    together = together and together:first(coordinates[axis]) or coordinates[axis]
+  end
+  local shape = together:shape()
+  for axis, places in ipairs(coordinates) do
+    coordinates[axis] = (places:expand(shape) - 1):reshape(1, 1, together:numel(), 1)
+  end
+  local read = mode == "nearest" and lookup.nearest or lookup.linear
+  return batch.finish(images, read(images, coordinates, sizes), shape)
+end
+
+---@param image gibbous.Tensor
+---@param options? gibbous.ResizeOptions
+---@return gibbous.Tensor
+function resample.pyr_up(image, options)
+  options = check.options(options, "size, layout, dtype")
+  local images = batch.of(image, options)
+  local height, width = 2 * images.pixels:size(2), 2 * images.pixels:size(3)
+  if options.size ~= nil then
+    height, width = batch.size(options.size, "size")
+  end
+  local y, x = lookup.ramp(images, 2, height) * 0.5, lookup.ramp(images, 3, width) * 0.5
+  return batch.finish(images, lookup.bilinear(images, y, x))
+end
+
+---A shift for each of the batch's images, from one for all or for each index of the first axes.
+---@param images gibbous.image.Batch
+---@param value any
+---@param what string
+---@return gibbous.Tensor
+local function check_shifts(images, value, what)
+  local shifts = batch.operand(images, value, what, "float64")
+  local shape = shifts:shape()
+  if #shape == 0 then
+    return shifts:reshape(1, 1, 1, 1)
+  end
+  for axis, size in ipairs(shape) do
+    if size ~= images.leading[axis] then
+      check.fail(
+        "%s must be one number, or one for each image of a batch of shape %s, got shape %s",
+        what,
+        check.describe(images.leading),
+        check.describe(shape)
+      )
+    end
+  end
+  local sharing = shapes.product(images.leading, #shape + 1, #images.leading)
+  return shifts:flatten():unsqueeze(2):expand(-1, sharing):reshape(#images.pixels, 1, 1, 1)
+end
+
+---The pixel nearest to (y, x) that is off the image's rim, fading with distance into the first pixel.
+---@param images gibbous.image.Batch
+---@param y gibbous.Tensor
+---@param x gibbous.Tensor
+---@return gibbous.Tensor
+local function faded(images, y, x)
+  local height, width = images.pixels:size(2), images.pixels:size(3)
+  if height < 3 or width < 3 then
+    check.fail('fill = "fade" needs an image of at least 3x3 pixels, got %dx%d', height, width)
+  end
+  y, x = y:trunc(), x:trunc()
+  local row, column = y:clamp(1, height - 2), x:clamp(1, width - 2)
+  local share = (FADE * ((y - row):abs() + (x - column):abs())):minimum(1):to(images.real)
+  local nearest = lookup.pixels(images, (row * width + column):to "int64" + 1)
+  return gb.axpby(nearest, images.pixels[{ {}, { 1, 1 }, { 1, 1 } }]:to(images.real), 1 - share, share)
+end
+
+---@param image gibbous.Tensor
+---@param dx gibbous.Coordinates
+---@param dy gibbous.Coordinates
+---@param options? gibbous.ShiftOptions
+---@return gibbous.Tensor
+function resample.shift(image, dx, dy, options)
+  options = check.options(options, "size, fill, layout, dtype")
+  local images, fill = batch.of(image, options), options.fill == nil and 0 or options.fill
+  if fill ~= "fade" and type(fill) ~= "number" then
+    core.expected(fill, "fill", 'a number or "fade"')
+  end
+  local own_height, own_width = images.pixels:size(2), images.pixels:size(3)
+  local height, width = own_height, own_width
+  if options.size ~= nil then
+    height, width = batch.size(options.size, "size")
+  end
+  local y = lookup.ramp(images, 2, height) - check_shifts(images, dy, "dy")
+  local x = lookup.ramp(images, 3, width) - check_shifts(images, dx, "dx")
+  local outside = (y:lt(0) | y:ge(height)) | (x:lt(0) | x:ge(width))
+  y = height == own_height and y or y * own_height / height
+  x = width == own_width and x or x * own_width / width
+  local border = fill == "fade" and faded(images, y, x) or fill
+  return batch.finish(images, gb.where(outside, border, lookup.bilinear(images, y, x)))
+end
+
+return resample
