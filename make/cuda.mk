@@ -4,7 +4,7 @@ ifneq ($(NVCC),)
 CUDA_LIB := $(firstword $(wildcard $(CUDA_HOME)/lib64 $(CUDA_HOME)/lib/$(shell $(CC) -print-multiarch)) $(CUDA_HOME)/lib)
 CUDA_INCLUDES := $(if $(filter /usr,$(CUDA_HOME)),,-isystem $(CUDA_HOME)/include) -DGB_CUDA_HOME='"$(CUDA_HOME)"'
 CUDA_ARCH ?= -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=[sm_90,compute_90]
-KERNEL_FLAGS := -std=c++17 -O3 --fmad=false -lineinfo -Isrc -Ikernels -Xcompiler -fPIC,-fno-exceptions,-Wall $(CUDA_ARCH)
+KERNEL_FLAGS = -std=c++17 -O3 --fmad=false -lineinfo -Isrc -Ikernels -Xcompiler -fPIC,-fno-exceptions,-Wall $(CUDA_ARCH)
 CUDA_RPATH := -Wl,-rpath,'$$ORIGIN:$(CUDA_LIB)'
 
 CUDA_OBJECTS := $(call objects,$(wildcard kernels/*.cu kernels/*/*.cu src/cuda/*.c))
@@ -17,6 +17,7 @@ $(BUILD)/obj/%.o: %.cu
 	@mkdir -p $(@D)
 	$(NVCC) $(KERNEL_FLAGS) -MMD -MP -c $< -o $@
 
+$(BUILD)/obj/kernels/knn/hopper.o: override CUDA_ARCH := -gencode=arch=compute_90a,code=sm_90a
 $(BUILD)/obj/src/cuda/%.o: private EXTRA_FLAGS := $(CUDA_INCLUDES)
 $(BUILD)/obj/src/cuda/compile.o: $(wildcard kernels/shared/* kernels/templates/*)
 

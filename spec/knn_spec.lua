@@ -64,6 +64,14 @@ h.each_device("exact neighbours", function()
     { 30000, 3, 9, 2 }, -- groups of 64
     { 40000, 2, 2, 600 }, -- too many to sort in shared memory
     { 2500, 3, 2, 2500 },
+    { 6000, 3, 130, 1 }, -- Hopper's scan, with groups of 64
+    { 4000, 4, 300, 1 }, -- and of 32
+    { 2000, 20, 513, 2 }, -- and of 16
+    { 700, 200, 140, 3 }, -- its shorter ring
+    { 700, 300, 140, 3 }, -- queries that do not stay in it
+    { 1, 5, 1030, 1 }, -- podiums
+    { 150, 40, 2500, 1 },
+    { 70, 290, 1200, 1 },
   }
   for _, size in ipairs(sizes) do
     local n, d, m, k = table.unpack(size)
@@ -105,6 +113,7 @@ h.each_device("exact neighbours", function()
       local points = cloud(6000, 8, f)
       check(points, cloud(70, 8, f), 4, "float32", 6)
       check(points, nil, 2, "float64", 3)
+      check(table.move(points, 1, 140, 1, {}), points, 1, "float32", 300)
     end)
   end
 
@@ -117,6 +126,37 @@ h.each_device("exact neighbours", function()
       3,
       "float32"
     )
+  end)
+
+  it("are found on a small, smooth sheet that the queries are far from #kernels", function()
+    local sheet = cloud(1024, 6, function(i, j)
+      return j == 1 and i // 32 * 1e-3 or j == 2 and i % 32 * 1e-3 or h.gaussian() * 1e-6
+    end)
+    local queries = cloud(17000, 6, function(_, j)
+      return j <= 2 and math.random() * 0.04 or h.gaussian()
+    end)
+    check(sheet, queries, 1, "float32", 60)
+    check(sheet, table.move(queries, 1, 200, 1, {}), 2, "float32", 60)
+  end)
+
+  it("are found among many points, for one query and for hundreds #kernels", function()
+    local X, Q = gb.randn(1100001, 2), gb.randn(600, 2)
+    local model <close> = gb.knn.new({ k = 3 }):fit(X)
+    local _, rows = model:kneighbors(Q)
+    for _, i in ipairs { 1, 200, 600 } do
+      local _, expected = (X:to "float64" - Q[i]):sum_squares(2):topk(3, { largest = false })
+      h.close({ expected, expected }, { rows[i], (select(2, model:kneighbors(Q[{ { i, i } }]))) })
+    end
+  end)
+
+  it("are the same for many queries at once as for a few at a time #large", function()
+    local model <close> = gb.knn.new({ k = 1 }):fit(gb.rand(1000, 64):round_())
+    local Q = gb.rand(gb.device() ~= "cpu" and 4e6 or 2e4, 64):mul_(4):round_():div_(4)
+    local distances, rows = model:kneighbors(Q)
+    for first = 1, #Q, #Q // 20 - 1 do
+      local part = { { first, first + 99 } }
+      h.close({ model:kneighbors(Q[part]) }, { distances[part], rows[part] })
+    end
   end)
 
   it("are found among more equal points than a list of groups holds #kernels", function()

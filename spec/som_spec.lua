@@ -58,6 +58,8 @@ h.each_device("a self-organising map", function()
   end)
 
   local sizes = { { 1, 1, 1 }, { 5, 7, 3 }, { 40, 40, 5 }, { 6, 5, 100 }, { 9, 10, 784 }, { 70, 60, 20 } }
+  -- Each form of the kernel that holds a map in registers, and a map too wide for it.
+  table.move({ { 41, 41, 2 }, { 50, 45, 3 }, { 9, 9, 12 }, { 31, 29, 16 }, { 4, 3, 1030 } }, 1, 5, #sizes + 1, sizes)
   for _, size in ipairs(sizes) do
     local rows, cols, dim = table.unpack(size)
     it(
@@ -79,6 +81,31 @@ h.each_device("a self-organising map", function()
       end
     )
   end
+
+  it("keeps to that over a long run #kernels", function()
+    for _, size in ipairs { { 3, 4, 2, 2500 }, { 5, 5, 600, 70 } } do
+      local rows, cols, dim, steps = table.unpack(size)
+      local map, samples = new_map(rows, cols, dim), h.matrix(steps, dim, h.dyadic)
+      local weights = map.weights:totable()
+      for _, x in ipairs(samples) do
+        online_step(weights, cols, x, 0.05, 0.7, 2)
+      end
+      h.close(weights, map:online_steps(gb.tensor(samples), { rate = 0.05, sigma = 0.7, radius = 2 }).weights, 1e-5)
+    end
+  end)
+
+  it("picks the winner that float32 sums would miss #kernels", function()
+    for _, side in ipairs { 3, 20, 70 } do
+      for _, scale in ipairs { 1, 2 ^ 100, 2 ^ -100 } do -- at which squares overflow, and underflow
+        local map, units = new_map(side, side, 6), side * side
+        map.weights:fill_(scale)
+        map.weights[{ {}, 6 }] = 2 ^ -14 * scale
+        map.weights[{ { units - 1, units }, 6 }] = 0
+        map:online_steps(gb.zeros(1, 6), { rate = 1, radius = 0 })
+        h.close({ units - 1 }, map.weights[{ {}, 1 }]:eq(0):flatnonzero())
+      end
+    end
+  end)
 
   it("too large for any chip's shared memory does too #large", function()
     local X, map, twin = gb.rand(4, 3000), new_map(64, 64, 3000), new_map(64, 64, 3000)

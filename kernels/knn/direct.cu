@@ -1,8 +1,9 @@
-/* direct.cu: the scan by direct differences, for the other metrics and for queries that the filter does little
- * for. Contract  scores[query][group] = the least distance in the group, in the points' own type. Nothing
- * cancels, so the error is relative to the distance itself, however far from the centre the points lie. Split A
- * block has 64 queries and a tile of points, and streams their columns through shared memory. A thread sums 4 x
- * 8 distances. Bound     Issue rate: 2 m n d instructions (subtract, FMA). */
+/* direct.cu: the scan by direct differences, for the other metrics and for queries that the filter fails.
+ * Contract  scores[query][group] = the least distance in the group, in the points' own type. Nothing cancels,
+ *           so the error is relative to the distance itself, however far from the centre the points lie.
+ * Split     A block has 64 queries and a tile of points, and streams their columns through shared memory. A
+ *           thread sums 4 x 8 distances.
+ * Bound     Issue rate: 2 m n d instructions (subtract, FMA). */
 #include "knn/knn.cuh"
 
 namespace {

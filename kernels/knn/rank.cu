@@ -1,16 +1,18 @@
 /* rank.cu: from a scan's scores to each query's exact k nearest.
- * Contract  Distances are gathered from float64 differences in column order, so they have the same bits
- * whichever scan came before, and on the CPU. Ties go to the lower row. Split     A block has a query. It deals
- * the groups into bins; the bins' best groups hold distinct points, so the k-th least of their upper bounds
- * bounds the k-th distance. Groups that could come within it are listed, and their points measured, a thread to
- * a point, into a buffer that is sorted and cut to k when full. Bound     Memory bandwidth: the scores once,
- * and about k groups of points. */
-#include "knn/knn.cuh"
+ * Contract  Ties go to the lower row, and the result does not depend on which scan came before.
+ * Split     A block has a query. It deals the groups into bins; the bins' best groups hold distinct points, so
+ *           the k-th least of their upper bounds bounds the k-th distance. Groups that could come within it are
+ *           listed, and their points measured, a thread to a point, into a buffer that is sorted and cut to k
+ *           when full.
+ * Bound     Memory bandwidth: the scores once, and about k groups of points. */
+#include "knn/bounds.cuh"
 
 namespace {
 
 constexpr int MOST_LISTED = 2048; /* groups; with more, the scores are swept instead */
 constexpr int MOST_SHARED = 2048; /* entries; a larger buffer lives in device memory */
+constexpr int WIDE_BLOCK = 1024;  /* threads for each of a few queries, which are bound by latency */
+constexpr int FEW = 3;            /* neighbours, up to which their scores are bounded too, as maps need */
 
 struct alignas(16) Entry {
     double square;
@@ -27,7 +29,7 @@ template <class T> struct Job {
     int64_t n, d, k;
     bool exclude_self;
     gb_metric metric;
-    const double *scale;
+    const double *frame;
     Batch batch;
     Index index;
     Scores scores;
@@ -39,44 +41,10 @@ template <class T> struct Job {
     gb_i64 *rows;
 };
 
-/* What one query's scores say about true squared distances. */
-struct Bounds {
-    bool filtered;
-    ProjectedQuery query;
-    double scale, relative, floor;
-
-    template <class T>
-    __device__ explicit Bounds(const Job<T> &job) : filtered(job.projected), scale(*job.scale) {
-        if (filtered) query = job.projected[blockIdx.x];
-        relative = (job.index.columns() + 4) * 0x1p-23, floor = (job.d + 4) * 0x1p-148;
-    }
-
-    __device__ double error(Extent group) const {
-        double reach = (double)query.extent.norm + group.norm;
-        return relative * reach * reach;
-    }
-
-    /* The group's nearest point is no farther than this. */
-    __device__ double upper(float score, Extent group) const {
-        if (!filtered) return relative < 0.25 ? (score + floor) * (1 + 2 * relative) : INFINITY;
-        double distance =
-            (sqrt(fmax(score + query.square + error(group), 0.0)) + query.extent.residual + group.residual) /
-            scale;
-        return distance * distance * (1 + 0x1p-20);
-    }
-
-    /* A group that scores above this has no point within `square`. */
-    __device__ float limit(double square, Extent group) const {
-        if (!filtered) return __double2float_ru(square * (1 + 2 * relative) + floor);
-        double distance = sqrt(square) * (1 + 0x1p-20) * scale + query.extent.residual + group.residual;
-        return __double2float_ru(distance * distance * (1 + 0x1p-40) + error(group) - query.square);
-    }
-};
-
 template <class T> __device__ Extent extent_of(const Job<T> &job, int64_t group) {
     Extent most = {0, 0};
-    for (int i = 0, parts = job.scores.group / SMALLEST_GROUP; i < parts; i++) {
-        Extent part = job.index.extents[group * parts + i];
+    for (int i = 0; i < job.scores.group; i += RUN) {
+        Extent part = job.index.extents[(group * job.scores.group + i) / RUN];
         most = {fmaxf(most.norm, part.norm), fmaxf(most.residual, part.residual)};
     }
     return most;
@@ -98,36 +66,20 @@ __device__ void sort_entries(Entry *entries, int64_t count) {
         }
 }
 
-template <gb_metric METRIC, class T> __device__ double measure_by(const T *query, const T *point, int64_t d) {
-    constexpr int WIDTH = 16 / sizeof(T);
-    struct alignas(16) Vector {
-        T lane[WIDTH];
-    };
-    double sum = 0;
-    int64_t j = 0;
-    if (((size_t)query | (size_t)point) % 16 == 0) {
-#pragma unroll 4
-        for (; j + WIDTH <= d; j += WIDTH) {
-            Vector q = *(const Vector *)(query + j), x = *(const Vector *)(point + j);
-#pragma unroll
-            for (int i = 0; i < WIDTH; i++) sum = GB_ADD_COLUMN(METRIC, sum, (double)q.lane[i] - x.lane[i]);
-        }
-    }
-    for (; j < d; j++) sum = GB_ADD_COLUMN(METRIC, sum, (double)query[j] - point[j]);
-    return sum;
-}
-
 template <class T> __device__ double measure(const Job<T> &job, int64_t query, int64_t row) {
     const T *q = job.queries + query * job.d, *x = job.points + row * job.d;
+    if (blockDim.x == WIDE_BLOCK)
+        for (int64_t j = 0; j < job.d; j += 64 / sizeof(T))
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(x + j));
     if (job.metric == GB_EUCLIDEAN) return measure_by<GB_EUCLIDEAN>(q, x, job.d);
     return job.metric == GB_MANHATTAN ? measure_by<GB_MANHATTAN>(q, x, job.d)
                                       : measure_by<GB_CHEBYSHEV>(q, x, job.d);
 }
 
-/* Returns an upper bound on the k-th squared distance. `my_best` gets the least score that this thread saw. */
+/* Returns upper bounds for the k-th nearest. `my_best` gets the least score that this thread saw. */
 template <class T>
-__device__ double bound_distance(const Job<T> &job, const Bounds &bounds, const float *scores, Entry *bins,
-                                 int64_t count, float &my_best) {
+__device__ Reach bound_distance(const Job<T> &job, const Bounds &bounds, const float *scores, Entry *bins,
+                                int64_t count, float &my_best) {
     for (int64_t bin = threadIdx.x; bin < count; bin += blockDim.x) {
         float best = INFINITY;
         int64_t where = bin;
@@ -136,46 +88,52 @@ __device__ double bound_distance(const Job<T> &job, const Bounds &bounds, const 
             float score = scores[group];
             if (score < best) best = score, where = group;
         }
-        bins[bin] = {bounds.upper(best, extent_of(job, where)), bin};
+        bins[bin] = {bounds.upper(best, extent_of(job, where)).square, where};
         my_best = fminf(my_best, best);
     }
     sort_entries(bins, count);
     int64_t needed = job.k + job.exclude_self;
-    return needed <= count ? bins[needed - 1].square : INFINITY;
+    if (needed > count) return {INFINITY, INFINITY};
+    Reach reach = {bins[needed - 1].square, needed <= FEW ? -INFINITY : INFINITY};
+    for (int i = 0; i < needed && needed <= FEW; i++)
+        reach.score = fmax(reach.score, bounds.upper(scores[bins[i].row], extent_of(job, bins[i].row)).score);
+    return reach;
 }
 
 __host__ __device__ bool too_many(int64_t listed, int64_t k, int64_t groups) {
     return listed > MOST_LISTED || (listed > 8 * k + 32 && 8 * listed > groups);
 }
 
-template <class T> __global__ void __launch_bounds__(BLOCK) rank_query(Job<T> job) {
+template <class T, int THREADS> __global__ void __launch_bounds__(THREADS) rank_query(Job<T> job) {
     extern __shared__ Entry shared_entries[];
     __shared__ unsigned listed[MOST_LISTED];
     __shared__ unsigned long long listed_count, filled;
     Entry *entries = job.buffers ? job.buffers + blockIdx.x * job.capacity : shared_entries;
     const float *scores = job.scores.data + blockIdx.x * job.scores.pitch;
     int64_t query = job.batch[blockIdx.x], groups = job.scores.pitch;
-    Bounds bounds(job);
+    Bounds bounds(job.index, job.d, job.frame, job.projected ? job.projected + blockIdx.x : nullptr);
+    Reach reach = {INFINITY, INFINITY};
     Entry worst = LAST; /* a point must come before this to matter */
     if (threadIdx.x == 0) listed_count = filled = 0;
 
     if (job.scores.data) {
         float my_best = INFINITY;
         int64_t bins = min(job.capacity / 2, groups);
-        worst.square = bound_distance(job, bounds, scores, entries, bins, my_best);
-        float coarse = bounds.limit(worst.square, *job.index.overall());
+        reach = bound_distance(job, bounds, scores, entries, bins, my_best);
+        worst.square = reach.square;
+        float coarse = bounds.limit(reach, *job.index.overall());
         for (int64_t bin = threadIdx.x; bin < bins && my_best <= coarse; bin += blockDim.x)
 #pragma unroll 8
             for (int64_t group = bin; group < groups; group += bins) {
                 float score = __ldg(scores + group);
-                if (score > coarse || score > bounds.limit(worst.square, extent_of(job, group))) continue;
+                if (score > coarse || score > bounds.limit(reach, extent_of(job, group))) continue;
                 unsigned long long slot = atomicAdd(&listed_count, 1ULL);
                 if (slot < MOST_LISTED) listed[slot] = group;
             }
     }
     __syncthreads();
     if (job.deferred && too_many(listed_count, job.k, groups)) {
-        if (threadIdx.x == 0) job.deferred[1 + atomicAdd(job.deferred, 1)] = blockIdx.x;
+        if (threadIdx.x == 0) job.deferred[1 + atomicAdd(job.deferred, 1)] = query - job.batch.first;
         return;
     }
 
@@ -188,7 +146,7 @@ template <class T> __global__ void __launch_bounds__(BLOCK) rank_query(Job<T> jo
                                       : (int64_t)listed[group] * job.scores.group + i % job.scores.group;
         bool wanted = row < job.n && !(job.exclude_self && row == query);
         if (wanted && sweep && job.scores.data)
-            wanted = scores[group] <= bounds.limit(worst.square, extent_of(job, group));
+            wanted = scores[group] <= bounds.limit({worst.square, reach.score}, extent_of(job, group));
         Entry found = wanted ? Entry{measure(job, query, row), row} : LAST;
         if (found < worst) entries[atomicAdd(&filled, 1ULL)] = found;
         count += __syncthreads_count(found < worst);
@@ -217,7 +175,10 @@ bool rank_may_defer(int64_t k, int64_t groups) { return too_many(groups, k, grou
 gb_status rank(gb_device *device, const gb_knn_query *q, Batch batch, const Index &index, Scores scores,
                const ProjectedQuery *projected, int *deferred) {
     int64_t n = q->points->shape.size[0], d = q->points->shape.size[1], k = q->squares->shape.size[1];
-    int threads = gb_clamp(gb_power_of_two(gb_max(scores.pitch / 16, k * SMALLEST_GROUP)), 32, BLOCK);
+    int threads =
+        gb_clamp(gb_power_of_two(gb_max(scores.pitch / 16, k * gb_min(scores.group, RUN))), 32, BLOCK);
+    if (batch.count <= gb_use_gpu(device)->multiprocessors && scores.pitch >= 16 * WIDE_BLOCK)
+        threads = WIDE_BLOCK;
     int64_t capacity = capacity_for(k, threads);
     Scratch<Entry> buffers(device);
     if (capacity > MOST_SHARED) GB_TRY(buffers.allocate(batch.count * capacity));
@@ -230,7 +191,7 @@ gb_status rank(gb_device *device, const gb_knn_query *q, Batch batch, const Inde
                       k,
                       q->exclude_self,
                       q->metric,
-                      data_of<double>(q->frame) + d,
+                      data_of<double>(q->frame),
                       batch,
                       index,
                       scores,
@@ -240,7 +201,7 @@ gb_status rank(gb_device *device, const gb_knn_query *q, Batch batch, const Inde
                       buffers.data,
                       data_of<double>(q->squares),
                       data_of<gb_i64>(q->neighbors)};
-        return launch(device, rank_query<T>, batch.count, threads, buffers.data ? 0 : capacity * sizeof(Entry),
-                      job);
+        return launch(device, threads > BLOCK ? rank_query<T, WIDE_BLOCK> : rank_query<T, BLOCK>, batch.count,
+                      threads, buffers.data ? 0 : capacity * sizeof(Entry), job);
     });
 }

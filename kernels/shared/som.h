@@ -16,19 +16,35 @@ typedef struct {
 /* From a weight to a sample's cell, or nowhere if that is missing. */
 #define GB_TOWARD(x, w) ((x) == (x) ? (x) - (w) : 0)
 
-/* `grid` holds two coordinates a unit. */
-GB_INLINE double gb_som_pull(gb_som_form form, const double *grid, gb_i64 unit, gb_i64 winner, double rate,
-                             double sigma, double radius) {
-    double down = grid[2 * unit] - grid[2 * winner], across = grid[2 * unit + 1] - grid[2 * winner + 1];
-    down = down < 0 ? -down : down, across = across < 0 ? -across : across;
-    down = 2 * down > form.height ? form.height - down : down,
-    across = 2 * across > form.width ? form.width - across : across;
-    double squared = down * down + across * across;
-    if (squared == 0 || squared > radius * radius * GB_GRID_SLACK) return squared == 0 ? rate : 0;
-    double scaled = squared / (sigma * sigma);
-    if (form.neighborhood == GB_BUBBLE) return scaled <= GB_GRID_SLACK ? rate : 0;
-    if (form.neighborhood == GB_TRIANGLE) return scaled < 1 ? rate * (1 - sqrt(scaled)) : 0;
-    return scaled > 1500 ? 0 : rate * exp(scaled / -2) * (form.neighborhood == GB_MEXICAN_HAT ? 1 - scaled : 1);
+/* A step's schedules, in the form that the units need. */
+typedef struct {
+    double rate, precision, reach;
+} gb_som_step;
+
+GB_INLINE gb_som_step gb_som_step_of(double rate, double sigma, double radius) {
+    gb_som_step step = {rate, 1 / (sigma * sigma > 1e-300 ? sigma * sigma : 1e-300),
+                        radius * radius * GB_GRID_SLACK};
+    return step;
 }
+
+#define GB_SOM_FAR 1400.0 /* every neighbourhood is 0 from here on */
+
+/* The squared grid distance over sigma squared, or GB_SOM_FAR if that is less or the radius is passed. */
+GB_INLINE double gb_som_scaled(gb_som_form form, gb_som_step step, double down, double across) {
+    down = fabs(down), across = fabs(across);
+    down = form.height - down < down ? form.height - down : down;
+    across = form.width - across < across ? form.width - across : across;
+    double squared = down * down + across * across, scaled = squared * step.precision;
+    return (squared <= step.reach) & (scaled < GB_SOM_FAR) ? scaled : GB_SOM_FAR;
+}
+
+/* Edges are found in float64, and curves are computed in `real`. */
+#define GB_SOM_STRENGTH(real, neighborhood, scaled)                                                            \
+    ((neighborhood) == GB_BUBBLE ? (real)((scaled) <= GB_GRID_SLACK)                                           \
+     : (neighborhood) == GB_TRIANGLE                                                                           \
+         ? ((scaled) < 1 ? 1 - sqrt((real)(scaled)) : 0)                                                       \
+         : exp((real)(scaled) / -2) * ((scaled) >= GB_SOM_FAR             ? 0                                  \
+                                       : (neighborhood) == GB_MEXICAN_HAT ? 1 - (real)(scaled)                 \
+                                                                          : 1))
 
 #endif

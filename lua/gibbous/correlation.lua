@@ -5,7 +5,7 @@ local gb = core.gb
 
 local NAN = 0 / 0
 local VALUES_AT_ONCE = 1 << 26 -- bounds the float64 copies
-local PANEL = 512 -- columns; of a symmetric product, only panels on and above the diagonal are computed
+local PANEL = 256 -- columns; of a symmetric product, only panels on and above the diagonal are computed
 
 local plain = {}
 

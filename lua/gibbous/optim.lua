@@ -153,8 +153,8 @@ local function count_step(state, device)
   if step and state.scan == scan then
     check.fail "a scan's step may call adam_step once for each state; make each call a step of its own"
   elseif step then
-    watch.undo[#watch.undo + 1] = function()
-      state.steps = before
+    watch.undo[#watch.undo + 1] = function(done)
+      state.steps = before + done
     end
   end
   state.steps, state.scan = before + (steps or 1), scan

@@ -11,8 +11,8 @@ local MOST_FIELDS, MOST_PLACES = 1000, 20000
 ---@type table<table, true>
 watch.trusted = setmetatable({}, { __mode = "k" })
 
----What takes those changes back if the scan fails.
----@type function[]
+---What takes those changes back if the scan fails after `done` steps.
+---@type fun(done: integer)[]
 watch.undo = {}
 
 ---@param a any

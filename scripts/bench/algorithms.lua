@@ -3,6 +3,7 @@ local gb = require "gibbous"
 local measure = require "measure"
 
 local SHRINK = measure.on_gpu and 1 or 10 -- of points, and of queries
+local HALF_PEAK, DOUBLE_PEAK = 989e12, 67e12 -- of an H100's matrix units, from its data sheet
 local CHECKED = measure.on_gpu and 200 or 20 -- queries
 
 ---@type bench.Row[]
@@ -12,7 +13,8 @@ for key, n in pairs { pearson_small = 512000, pearson = 1 << (measure.on_gpu and
   table.insert(rows, n < 1e6 and 1 or #rows + 1, {
     key = key,
     name = "Pearson to a number, n = " .. n,
-    bytes = n > 1e6 and 8 * n or nil,
+    bytes = 8 * n,
+    target = n < 1e6 and 25e-6 or 0.8e-3,
     run = function()
       local x = gb.randn(n)
       local y = x:add_normal(2)
@@ -25,40 +27,72 @@ for key, n in pairs { pearson_small = 512000, pearson = 1 << (measure.on_gpu and
   })
 end
 
----Whether a spread of the queries has exactly the neighbours that float64 differences give.
+rows[#rows + 1] = {
+  key = "corrcoef",
+  name = ("correlation matrix, %d x 2048"):format(100000 // SHRINK),
+  target = 11e-3,
+  flops = 100000 // SHRINK * 2048 * 2049,
+  peak = DOUBLE_PEAK,
+  run = function()
+    local X = gb.randn(100000 // SHRINK, 2048):add_(gb.randn(100000 // SHRINK, 1)):add_(100)
+    local seconds, r = measure.time(function()
+      return gb.corrcoef(X)
+    end)
+    local wide, worst = X:to "float64", 0
+    for _, j in ipairs { 1, 1000, 2048 } do
+      worst = math.max(worst, (gb.pearson(wide, wide[{ {}, { j, j } }], 1) - r[j]):abs():max())
+    end
+    return seconds, worst < 1e-6, ("error %.0e"):format(worst)
+  end,
+}
+
+---The share of the neighbours that are those, and in the places, that float64 differences give, for a spread of
+---the queries.
 ---@param X gibbous.Tensor
 ---@param Q gibbous.Tensor
 ---@param found gibbous.Tensor
----@return boolean
-local function has_recall_1(X, Q, found)
-  local wide = X:to "float64"
+---@return number
+local function recall(X, Q, found)
+  local wide, shares = X:to "float64", {}
   for i = #Q, 1, -math.max(1, #Q // CHECKED) do
     local _, expected = wide:dist(Q[i], 2):topk(found:size(2), { largest = false })
-    if not expected:equal(found[i]) then
-      return false
-    end
+    shares[#shares + 1] = expected:eq(found[i]):mean()
   end
-  return true
+  return gb.tensor(shares, { dtype = "float64" }):mean()
 end
 
 for _, case in ipairs {
-  { key = "knn", n = 1000000, d = 128, k = 10, ratio = 8 },
-  { key = "knn_100", n = 1000000, d = 128, k = 100 },
-  { key = "knn_shifted", n = 1000000, d = 128, k = 10, shift = 1000 },
-  { key = "knn_wide", n = 60000, d = 784, k = 10 },
+  { key = "knn", n = 1e6, d = 128, m = 1e4, k = 10, target = 10e-3 },
+  { key = "knn_100", n = 1e6, d = 128, m = 1e4, k = 100, target = 20e-3 },
+  { key = "knn_shifted", n = 1e6, d = 128, m = 1e4, k = 10, target = 10e-3, data = " +1000" },
+  { key = "knn_clusters", n = 1e6, d = 128, m = 1e4, k = 10, target = 150e-3, data = " clusters" },
+  { key = "knn_one", n = 1e6, d = 128, m = 1, k = 10, target = 0.2e-3 },
+  { key = "knn_wide", n = 6e4, d = 784, m = 1e4, k = 10, target = 4e-3 },
+  { key = "knn_narrow", n = 2e6, d = 10, m = 1e5, k = 10, target = 70e-3 },
+  { key = "knn_nearest", n = 4096, d = 128, m = 1e6, k = 1, target = 4e-3 },
 } do
-  local n, m = case.n // SHRINK, 10000 // SHRINK
+  local n, m = case.n // SHRINK, math.max(case.m // SHRINK, 1)
   rows[#rows + 1] = {
     key = case.key,
-    name = ("kNN %d x %d, %d queries, k = %d%s"):format(n, case.d, m, case.k, case.shift and " +1000" or ""),
-    ratio = case.ratio,
+    name = ("kNN %d x %d%s, %d queries, k = %d"):format(n, case.d, case.data or "", m, case.k),
+    target = case.target,
+    cpu_ratio = 1,
+    bytes = m == 1 and (measure.on_gpu and 2 or 4) * n * case.d or nil,
+    flops = 2 * n * m * case.d,
+    peak = HALF_PEAK,
     run = function()
-      local X, Q = gb.randn(n, case.d):add_(case.shift or 0), gb.randn(m, case.d):add_(case.shift or 0)
+      local centers = case.data == " clusters" and gb.randn(100, case.d) * 100
+        or gb.full({ 1, case.d }, case.data and 1000 or 0)
+      local function draw(count)
+        return centers[gb.randint(1, #centers, count)]:add_normal_(1)
+      end
+      local X, Q = draw(n), draw(m)
       local model <close> = gb.knn.new({ k = case.k }):fit(X)
       local seconds, found = measure.time(function()
         return (select(2, model:kneighbors(Q)))
-      end)
-      return seconds, has_recall_1(X, Q, found)
+      end, m == 1 and 20 or 1)
+      local share = recall(X, Q, found)
+      return seconds, share == 1, ("recall %g"):format(share)
     end,
   }
 end
@@ -66,6 +100,9 @@ end
 rows[#rows + 1] = {
   key = "som_batch",
   name = ("batch SOM epoch, %d x 128, 64 x 64"):format(1000000 // SHRINK ^ 2),
+  target = 6e-3,
+  flops = 2e6 * 128 * 4096,
+  peak = HALF_PEAK,
   run = function()
     local X, map =
       gb.rand(1000000 // SHRINK ^ 2, 128), gb.som.new { rows = 64, cols = 64, dim = 128, seed = 1 }
@@ -81,11 +118,13 @@ rows[#rows + 1] = {
   end,
 }
 
-for _, size in ipairs { { 32, 16 }, { 32, 784 }, { 128, 128 } } do
+for _, size in ipairs { { 32, 16, 1e-6 }, { 32, 784, 2.5e-6 }, { 128, 128, 3.5e-6 } } do
   local side, dim = size[1], size[2]
   rows[#rows + 1] = {
     key = ("som_online_%d_%d"):format(side, dim),
     name = ("online SOM step, %d x %d x %d"):format(side, side, dim),
+    target = size[3],
+    cpu_ratio = 10,
     run = function()
       local X, step = gb.rand(20000 // SHRINK ^ 2, dim), { rate = 0.1, sigma = side / 4 }
       local map = gb.som.new { rows = side, cols = side, dim = dim, seed = 1 }

@@ -84,13 +84,14 @@ static int l_knn_search(lua_State *L) {
     return 2;
 }
 
-/* core.som_online(weights, grid, samples, order, rate, sigma, radius, neighborhood, height, width) */
+/* core.som_online(weights, grid, samples, order, rate, sigma, radius, gaps, neighborhood, height, width) */
 static int l_som_online(lua_State *L) {
     gb_som_run run = {argument(L, 1), argument(L, 2), argument(L, 3), argument(L, 4),
                       argument(L, 5), argument(L, 6), argument(L, 7)};
     static const char *const neighborhoods[] = {"gaussian", "bubble", "triangle", "mexican_hat", NULL};
-    run.form = (gb_som_form){luaL_checkoption(L, 8, NULL, neighborhoods), luaL_checknumber(L, 9),
-                             luaL_checknumber(L, 10)};
+    run.gaps = lua_toboolean(L, 8);
+    run.form = (gb_som_form){luaL_checkoption(L, 9, NULL, neighborhoods), luaL_checknumber(L, 10),
+                             luaL_checknumber(L, 11)};
     gb_commit(L, gb_record_som_online(&run));
     return 0;
 }

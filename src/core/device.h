@@ -17,6 +17,7 @@ typedef struct {
     const gb_tensor *order;   /* [steps], valid rows of samples, from 1 */
     const gb_tensor *rate, *sigma, *radius;
     gb_som_form form;
+    bool gaps; /* whether the samples may hold NaN */
 } gb_som_run;
 
 /* An exact neighbour search. The filter sees (x - center) * scale, where `frame` is center[d], then scale. */

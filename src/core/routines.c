@@ -126,7 +126,8 @@ static gb_status run_som_online(gb_device *device, const gb_call *c) {
                               &t[3],
                               &t[4],
                               &t[5],
-                              {c->parameters[0].i64, c->parameters[1].f64, c->parameters[2].f64}});
+                              {c->parameters[0].i64, c->parameters[1].f64, c->parameters[2].f64},
+                              c->parameters[3].i64});
 }
 
 gb_status gb_record_som_online(const gb_som_run *r) {
@@ -136,7 +137,7 @@ gb_status gb_record_som_online(const gb_som_run *r) {
                     6,
                     7,
                     {*r->grid, *r->samples, *r->order, *r->rate, *r->sigma, *r->radius, *r->weights},
-                    {{r->form.neighborhood}, {.f64 = r->form.height}, {.f64 = r->form.width}}};
+                    {{r->form.neighborhood}, {.f64 = r->form.height}, {.f64 = r->form.width}, {r->gaps}}};
     return gb_record_call(&call, (gb_dtype[]){GB_F64, r->weights->dtype, GB_I64, GB_F64, GB_F64, GB_F64});
 }
 

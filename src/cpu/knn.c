@@ -6,6 +6,7 @@
 #include <math.h>
 #include <omp.h>
 
+#include "core/interrupt.h"
 #include "core/util.h"
 #include "cpu/blas.h"
 #include "cpu/cpu.h"
@@ -164,7 +165,7 @@ static void search_queries(const gb_knn_query *q, int64_t first_query, int queri
         norms[i] = project(q->queries, first_query + i, gb_data(q->frame), projected + i * d);
         clear_heap(heap_of(q, first_query + i));
     }
-    for (int64_t first = 0; first < n; first += POINT_TILE) {
+    for (int64_t first = 0; first < n && gb_check_interrupt() == GB_OK; first += POINT_TILE) {
         int count = (int)gb_min(POINT_TILE, n - first);
         if (q->metric == GB_EUCLIDEAN)
             gb_blas.sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, queries, count, (int)d, -2, projected,
@@ -186,7 +187,8 @@ gb_status gb_cpu_knn_search(gb_device *device, const gb_knn_query *q) {
     GB_TRY(gb_allocate(device, bytes, (void **)&scratch));
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int64_t first = 0; first < m; first += tile)
-        search_queries(q, first, (int)gb_min(tile, m - first), scratch + omp_get_thread_num() * floats);
+        if (gb_check_interrupt() == GB_OK)
+            search_queries(q, first, (int)gb_min(tile, m - first), scratch + omp_get_thread_num() * floats);
     gb_deallocate(device, scratch, bytes);
-    return GB_OK;
+    return gb_check_interrupt();
 }

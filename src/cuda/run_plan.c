@@ -47,7 +47,8 @@ static int64_t count_parts(const gb_plan *plan, const gb_variant *v, const kerne
     int64_t rounds =
         gb_ceil_div(v->template == GB_ROW ? chunks : plan->row_length, (int64_t)v->team * v->unroll);
     int64_t waves = blocks * 16 <= k->resident_blocks ? 1 : 8;
-    return gb_clamp(gb_min(waves * k->resident_blocks / blocks, rounds / 2), 1, 65535);
+    int64_t least_rounds = blocks * rounds <= k->resident_blocks ? 1 : 2;
+    return gb_clamp(gb_min(waves * k->resident_blocks / blocks, rounds / least_rounds), 1, 65535);
 }
 
 /* Lays out the Args of kernels/templates/access.cuh. */

@@ -119,6 +119,7 @@ function steps.online_steps(map, X, options)
     sequences.rate,
     sequences.sigma,
     sequences.radius,
+    map.missing == "ignore",
     map.neighborhood,
     grid.periods(map)
   )

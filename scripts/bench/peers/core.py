@@ -16,10 +16,8 @@ def core_work(key: str, lib: Arrays) -> Callable[[], Any] | None:
     if key == "matmul":
         a, b = (lib.randn(*[8192 if ON_GPU else 2048] * 2) for _ in range(2))
         return lambda: a @ b
-    count = 512000 if key == "pearson_small" else N
-    pair = lib.randn(2, count)
-    x, y = pair
-    square, tall = (x.reshape(SIDE, SIDE), x.reshape(-1, 16)) if count == N else (x, x)
+    x, y = lib.randn(2, N)
+    square, tall = x.reshape(SIDE, SIDE), x.reshape(-1, 16)
     works = {
         "add": lambda: x + y,
         "sum": x.sum,
@@ -29,8 +27,6 @@ def core_work(key: str, lib: Arrays) -> Callable[[], Any] | None:
         "row_sums": lambda: square.sum(1),
         "column_sums_tall": lambda: tall.sum(0),
         "row_sums_tall": lambda: tall.sum(1),
-        "pearson": (lambda: lib.module.corrcoef(pair)[0, 1].item()) if lib.name != "cupy" else None,
-        "pearson_small": lambda: lib.module.corrcoef(pair)[0, 1].item(),
     }
     if lib.torch:
         works.update(logsumexp=lambda: square.logsumexp(1), transpose=lambda: square.t().contiguous())
@@ -52,7 +48,7 @@ def timings(key: str) -> Timings:
     if key == "start":
         yield from start()
         return
-    calls = {"small_add": 5000, "small_sum": 2000, "pearson_small": 20, "matmul": 1, "pearson": 1}.get(key, 10 if ON_GPU else 2)
+    calls = {"small_add": 5000, "small_sum": 2000, "matmul": 1}.get(key, 10 if ON_GPU else 2)
     for lib in array_libraries():
         if work := core_work(key, lib):
             yield lib.name, lib.time(work, calls)
