@@ -9,14 +9,16 @@ local WIDTH, REDRAW_SECONDS = 30, 0.1
 ---@field total integer
 ---@field done number
 ---@field started number
----@field drawn number when
+---@field due number when to draw next
+---@field drawn boolean
 ---@field visible boolean
 local Bar = {}
 
 ---@param bar gibbous.Progress
 local function draw(bar)
-  bar.drawn = core.clock()
-  local share, spent = bar.total > 0 and math.min(bar.done / bar.total, 1) or 1, bar.drawn - bar.started
+  local now = core.clock()
+  bar.due, bar.drawn = now + REDRAW_SECONDS, true
+  local share, spent = bar.total > 0 and math.min(bar.done / bar.total, 1) or 1, now - bar.started
   local filled = math.floor(share * WIDTH)
   local left = share > 0 and share < 1 and (", %.0f s left"):format(spent / share - spent) or ""
   io.stderr:write(
@@ -32,11 +34,11 @@ end
 
 ---Ends the bar's line. Reaching the total does this too.
 function Bar:close()
-  if self.visible then
+  if self.visible and self.drawn then
     draw(self)
     io.stderr:write "\n"
-    self.visible = false
   end
+  self.visible = false
 end
 
 ---@param count? number how much more is done: 1
@@ -44,7 +46,7 @@ function Bar:update(count)
   self.done = math.max(self.done + check.finite(count or 1, "count"), 0)
   if self.done >= self.total then
     Bar.close(self)
-  elseif self.visible and core.clock() - self.drawn > REDRAW_SECONDS then
+  elseif self.visible and core.clock() >= self.due then
     draw(self)
   end
 end
@@ -56,17 +58,19 @@ local metatable =
 local plain = {}
 
 ---@param total integer
+---@param options? { delay?: number } seconds before it appears, so that quick work shows none
 ---@return gibbous.Progress
-function plain.progress(total)
-  local now = core.clock()
+function plain.progress(total, options)
+  local now, delay = core.clock(), check.finite(check.options(options, "delay").delay or 0, "delay")
   local bar = {
     total = check.integer(total, "total", 0),
     done = 0,
     started = now,
-    drawn = now,
+    due = now + delay,
+    drawn = false,
     visible = core.stderr_is_terminal(),
   }
-  if bar.visible then
+  if bar.visible and delay <= 0 then
     draw(bar)
   end
   return setmetatable(bar, metatable)
