@@ -3,6 +3,7 @@
 # make demo    correlate, map and classify Fashion-MNIST (DATA=folder)
 # make test    the specs, on every device (DEVICE=cpu|cuda for one; SPECS=files)
 # make bench   time gibbous and the peers that are installed (ONLY=pattern)
+# make install, uninstall (PREFIX=/usr/local, DESTDIR=), dist: see docs/install.md
 # make gpu-check, lint, format, docs, kernel-check, clean: see docs/development.md
 
 BUILD ?= build
@@ -33,7 +34,7 @@ else
 all: $(HOST) $(MODULE) $(CUDA_MODULE)
 	$(if $(NVCC),,@echo "No CUDA toolkit (nvcc) was found, so this build runs on the CPU only.")
 
-include make/io.mk make/host.mk make/cuda.mk make/check.mk
+include make/io.mk make/host.mk make/cuda.mk make/check.mk make/install.mk $(wildcard make/mpi.mk)
 
 demo: all
 	$(HOST) $(if $(DEVICE),--device $(DEVICE)) scripts/demo.lua $(DATA)
@@ -41,8 +42,7 @@ demo: all
 bench: all
 	$(HOST) $(if $(DEVICE),--device $(DEVICE)) scripts/bench/main.lua $(if $(ONLY),--only '$(ONLY)')
 
-docs: all
-	$(HOST) tools/functor_table.lua >docs/functors.md
+docs: write-docs
 
 clean:
 	rm -rf $(BUILD)
