@@ -1,2 +1,2 @@
 # The libraries behind the file formats.
-IO_LIBS := -lstb -lz
+IO_LIBS := -lcsv -lstb -lz

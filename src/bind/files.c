@@ -1,12 +1,39 @@
 /* files.c: hands the readers and writers of io/ to lua/gibbous/files.lua, which picks one by the file's name.
  */
+#include "bind/files.h"
+
 #include <string.h>
 
-#include "bind/bind.h"
 #include "io/io.h"
 
+const char *gb_check_path_to_load(lua_State *L) {
+    const char *path = gb_check_string(L, 1, "path");
+    gb_refuse_in_scan(L, "load a file", "load it before the scan");
+    gb_pace_collector(L, 0);
+    return path;
+}
+
+void gb_check_read(lua_State *L, const char *path, gb_status status) {
+    if (status != GB_OK) gb_raise(L, "cannot read %s: %s", path, gb_message());
+}
+
+void gb_check_written(lua_State *L, const char *path, gb_status status) {
+    if (status != GB_OK) gb_raise(L, "cannot write %s: %s", path, gb_message());
+}
+
+void *gb_push_closing(lua_State *L, size_t bytes, lua_CFunction close) {
+    void *memory = memset(lua_newuserdatauv(L, bytes, 0), 0, bytes);
+    lua_createtable(L, 0, 1);
+    lua_pushcfunction(L, close), lua_setfield(L, -2, "__close");
+    lua_setmetatable(L, -2);
+    lua_toclose(L, -1);
+    return memory;
+}
+
+/* With no reader, maps a .npy file. */
 static gb_status read_file(const char *path, gb_reader *read, gb_tensor *t) {
     gb_input input;
+    if (!read) return gb_map_npy(path, t);
     GB_TRY(gb_open_input(&input, path));
     gb_status status = read(&input, t);
     gb_close_input(&input);
@@ -14,32 +41,83 @@ static gb_status read_file(const char *path, gb_reader *read, gb_tensor *t) {
 }
 
 static int push_file(lua_State *L, gb_reader *read) {
-    const char *path = gb_check_string(L, 1, "path");
-    gb_refuse_in_scan(L, "load a file", "load it before the scan");
-    gb_pace_collector(L, 0);
+    const char *path = gb_check_path_to_load(L);
     gb_status status = read_file(path, read, gb_push_unset(L));
     if (status == GB_NO_MEMORY) {
         gb_collect_fully(L);
         status = read_file(path, read, gb_push_unset(L));
     }
-    if (status != GB_OK) gb_raise(L, "cannot read %s: %s", path, gb_message());
+    gb_check_read(L, path, status);
     return 1;
 }
 
-static int write_file(lua_State *L, gb_writer *write) {
+static int l_map_npy(lua_State *L) { return push_file(L, NULL); }
+static int l_read_npy(lua_State *L) { return push_file(L, gb_read_npy); }
+static int l_read_idx(lua_State *L) { return push_file(L, gb_read_idx); }
+static int l_read_fvecs(lua_State *L) { return push_file(L, gb_read_fvecs); }
+static int l_read_bvecs(lua_State *L) { return push_file(L, gb_read_bvecs); }
+static int l_read_ivecs(lua_State *L) { return push_file(L, gb_read_ivecs); }
+static int l_read_picture(lua_State *L) { return push_file(L, gb_read_picture); }
+
+static int l_close_npz(lua_State *L) { return gb_close_npz(*(gb_npz **)lua_touserdata(L, 1)), 0; }
+
+/* core.read_npz(path) -> tensors on the CPU, by name */
+static int l_read_npz(lua_State *L) {
+    const char *path = gb_check_path_to_load(L), *name;
+    gb_npz **archive = gb_push_closing(L, sizeof(gb_npz *), l_close_npz);
+    int64_t count = 0;
+    gb_check_read(L, path, gb_open_npz(path, archive, &count));
+    lua_newtable(L);
+    for (int i = 0, length = 0; i < count; i++) {
+        gb_status status = gb_read_npz(*archive, i, &name, &length, gb_push_unset(L));
+        if (status == GB_NO_MEMORY) {
+            lua_pop(L, 1);
+            gb_collect_fully(L);
+            status = gb_read_npz(*archive, i, &name, &length, gb_push_unset(L));
+        }
+        gb_check_read(L, path, status);
+        name = lua_pushlstring(L, name, length);
+        if (lua_getfield(L, -3, name) != LUA_TNIL)
+            gb_raise(L, "cannot read %s: it holds two arrays called \"%.100s\"", path, name);
+        lua_pop(L, 1);
+        lua_insert(L, -2);
+        lua_rawset(L, -3);
+    }
+    return 1;
+}
+
+static int write_file(lua_State *L, bool gzip, gb_writer *write, const void *contents) {
     const char *path = gb_check_string(L, 1, "path");
-    if (gb_write_file(path, write, gb_push_on_host(L, 2)) != GB_OK)
-        gb_raise(L, "cannot write %s: %s", path, gb_message());
+    gb_check_written(L, path, gb_write_file(path, gzip, write, contents));
     return 0;
 }
 
-static int l_read_npy(lua_State *L) { return push_file(L, gb_read_npy); }
-static int l_read_idx(lua_State *L) { return push_file(L, gb_read_idx); }
-static int l_write_npy(lua_State *L) { return write_file(L, gb_write_npy); }
-static int l_write_png(lua_State *L) { return write_file(L, gb_write_png); }
+/* core.write_npy(path, x, gzip) */
+static int l_write_npy(lua_State *L) {
+    bool gzip = lua_toboolean(L, 3);
+    return write_file(L, gzip, gb_write_npy, gb_push_on_host(L, 2));
+}
 
-static gb_status write_raw(FILE *file, const gb_tensor *t) {
-    return fwrite(gb_data(t), 1, gb_numel(&t->shape), file), GB_OK;
+/* core.write_picture(path, pixels, quality): a PNG if there is no quality */
+static int l_write_picture(lua_State *L) {
+    int quality = (int)lua_tointeger(L, 3);
+    return write_file(L, false, gb_write_picture, &(gb_picture){gb_push_on_host(L, 2), quality});
+}
+
+/* core.write_npz(path, names, tensors, compress), with two lists of the caller's own */
+static int l_write_npz(lua_State *L) {
+    const char *path = gb_check_string(L, 1, "path");
+    gb_npz_contents npz = {.count = luaL_len(L, 2), .compress = lua_toboolean(L, 4)};
+    npz.members = lua_newuserdatauv(L, npz.count * sizeof *npz.members, 0);
+    for (int64_t i = 0, top = lua_gettop(L); i < npz.count; i++, lua_settop(L, (int)top)) {
+        lua_rawgeti(L, 2, i + 1), npz.members[i].name = lua_tostring(L, -1);
+        lua_rawgeti(L, 3, i + 1), npz.members[i].tensor = gb_push_on_host(L, lua_gettop(L));
+        lua_rawseti(L, 3, i + 1);
+    }
+    for (int64_t i = 0; i < npz.count; i++) /* a script's finaliser may have run meanwhile */
+        gb_check(L, gb_storage_check(npz.members[i].tensor->storage));
+    gb_check_written(L, path, gb_make_file(path, gb_make_npz, &npz));
+    return 0;
 }
 
 /* core.from_bytes(string, dtype) -> a vector on the CPU */
@@ -61,22 +139,33 @@ static int l_to_bytes(lua_State *L) {
     return 1;
 }
 
+static gb_status write_string(FILE *file, const void *state) {
+    size_t length;
+    const char *bytes = lua_tolstring((lua_State *)state, 2, &length);
+    return fwrite(bytes, 1, length, file), GB_OK;
+}
+
 /* core.write_bytes(path, string) */
 static int l_write_bytes(lua_State *L) {
-    lua_settop(L, 2);
-    lua_pushcfunction(L, l_from_bytes);
-    lua_insert(L, 2);
-    lua_call(L, 1, 1);
-    return write_file(L, write_raw);
+    luaL_checkstring(L, 2);
+    return write_file(L, false, write_string, L);
 }
 
 void gb_open_files(lua_State *L) {
-    gb_set_private(L, (luaL_Reg[]){{"read_npy", l_read_npy},
+    gb_set_private(L, (luaL_Reg[]){{"map_npy", l_map_npy},
+                                   {"read_npy", l_read_npy},
+                                   {"read_npz", l_read_npz},
                                    {"read_idx", l_read_idx},
+                                   {"read_fvecs", l_read_fvecs},
+                                   {"read_bvecs", l_read_bvecs},
+                                   {"read_ivecs", l_read_ivecs},
+                                   {"read_picture", l_read_picture},
                                    {"write_npy", l_write_npy},
-                                   {"write_png", l_write_png},
+                                   {"write_npz", l_write_npz},
+                                   {"write_picture", l_write_picture},
                                    {"from_bytes", l_from_bytes},
                                    {"to_bytes", l_to_bytes},
                                    {"write_bytes", l_write_bytes},
                                    {0}});
+    gb_open_tables(L);
 }

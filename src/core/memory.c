@@ -1,6 +1,10 @@
 #include "core/memory.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "core/device.h"
 #include "core/util.h"
@@ -103,8 +107,39 @@ gb_status gb_storage_new(gb_device *device, int64_t bytes, gb_ownership ownershi
     return GB_OK;
 }
 
+gb_status gb_storage_map(gb_storage *storage, int descriptor, int64_t offset) {
+    if (storage->bytes == 0) return gb_storage_allocate(storage);
+    int64_t lead = offset % sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, lead + storage->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+                       descriptor, offset - lead);
+    if (pages == MAP_FAILED)
+        return errno == ENOMEM
+                   ? GB_FAIL_MEMORY("the system refuses to map %.1f MiB more", (double)storage->bytes / GB_MIB)
+                   : GB_FAIL("the system cannot map it: %s", strerror(errno));
+    storage->data = pages + lead;
+    storage->filled = storage->mapped = true;
+    gb_counters.bytes_charged += GB_LEAST_CHARGE;
+    return GB_OK;
+}
+
+static void unmap(const gb_storage *storage) {
+    uintptr_t lead = (uintptr_t)storage->data % sysconf(_SC_PAGESIZE);
+    munmap((char *)storage->data - lead, lead + storage->bytes);
+}
+
+/* Copies of written pages cannot be evicted, and Linux would kill the process for having too many. */
+static gb_status check_mapping_writable(const gb_storage *storage) {
+    int64_t free_bytes, total;
+    GB_TRY(storage->device->backend->memory_info(storage->device, &free_bytes, &total));
+    if (storage->bytes <= total / 2) return GB_OK;
+    return GB_FAIL(
+        "a mapped file can be changed only if it fits in half of the memory (%.1f MiB), got %.1f MiB; "
+        ":clone() the part to change",
+        (double)total / 2 / GB_MIB, (double)storage->bytes / GB_MIB);
+}
+
 gb_status gb_storage_allocate(gb_storage *storage) {
-    if (storage->data) return GB_OK;
+    if (storage->data) return storage->mapped ? check_mapping_writable(storage) : GB_OK;
     GB_TRY(gb_allocate(storage->device, storage->bytes, &storage->data));
     storage->filled = true;
     if (storage->ownership == GB_REACHABLE)
@@ -114,8 +149,11 @@ gb_status gb_storage_allocate(gb_storage *storage) {
 
 static void drop_if_unused(gb_storage *storage) {
     if (storage->references > 0 || storage->ownership == GB_REACHABLE) return;
-    if (storage->epoch == storage->device->epoch) gb_deallocate(storage->device, storage->data, storage->bytes);
-    storage->data = NULL;
+    if (storage->mapped)
+        unmap(storage);
+    else if (storage->epoch == storage->device->epoch)
+        gb_deallocate(storage->device, storage->data, storage->bytes);
+    storage->data = NULL, storage->mapped = false;
     if (storage->ownership == GB_INTERNAL || storage->ownership == GB_COLLECTED) free(storage);
 }
 

@@ -46,12 +46,18 @@ typedef struct {
     int references; /* from the tape and from C code; the handle is counted in `ownership` */
     int epoch;      /* the device's, when this was made; a shutdown starts a new one */
     bool filled;    /* it has contents, or an operation on the tape will give it some */
+    bool mapped;    /* `data` is in a private mapping of a file, not in the pool */
     gb_ownership ownership;
 } gb_storage;
 
 /* Internal storage starts with one reference, the caller's. */
 gb_status gb_storage_new(gb_device *device, int64_t bytes, gb_ownership ownership, gb_storage **storage);
-gb_status gb_storage_allocate(gb_storage *storage);
+gb_status gb_storage_allocate(gb_storage *storage); /* before each write */
+
+/* In place of allocating: the host's storage shows the file's bytes from `offset` on, which the file must have.
+ * A page that is written becomes the process's own copy. */
+gb_status gb_storage_map(gb_storage *storage, int descriptor, int64_t offset);
+
 void gb_storage_release(gb_storage *storage); /* accepts NULL */
 void gb_storage_disown(gb_storage *storage, gb_ownership ownership);
 gb_status gb_storage_check(const gb_storage *storage);

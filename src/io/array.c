@@ -8,8 +8,6 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the file formats assume a little-endian host");
 
-enum { BEST_COMPRESSION = 1032 }; /* that deflate can reach */
-
 static gb_dtype dtype_for(const gb_array_header *h) {
     if (h->kind == 'b') return GB_BOOL;
     if (h->kind == 'f') return h->bytes == 8 ? GB_F64 : GB_F32;
@@ -42,36 +40,46 @@ static gb_status decode(const gb_array_header *h, char *data, int64_t count, int
     return GB_OK;
 }
 
-static gb_status check_promise(gb_input *input, const gb_array_header *h) {
+static gb_status check_promise(const gb_input *input, const gb_array_header *h) {
     GB_TRY(gb_check_size(&h->shape));
     int64_t promised = gb_numel(&h->shape) * h->bytes;
-    int64_t room =
-        gzdirect(input->stream) ? input->size - gztell(input->stream) : input->size * BEST_COMPRESSION;
-    if (input->size < 0 || promised <= room) return GB_OK;
+    if (gb_may_hold(input, promised)) return GB_OK;
     return GB_FAIL("the file is truncated: its header promises shape %s, which takes %" PRId64
                    " bytes, and the file has %" PRId64,
                    gb_describe(&h->shape).text, promised, input->size);
 }
 
-/* Reading past the end also makes zlib verify its checksum. */
-static gb_status check_end(gb_input *input) {
-    int code;
-    gzgetc(input->stream);
-    gzerror(input->stream, &code);
-    return code == Z_OK ? GB_OK : GB_FAIL("its compressed data is damaged or truncated");
+static gb_status new_tensor(const gb_input *input, const gb_array_header *h, gb_tensor *t) {
+    GB_TRY(check_promise(input, h));
+    GB_TRY(gb_tensor_new(t, gb_host(), dtype_for(h), &h->shape, GB_REACHABLE));
+    for (int64_t axis = 0, stride = 1; axis < h->shape.ndim && h->column_major; stride *= h->shape.size[axis++])
+        t->stride[axis] = stride;
+    return GB_OK;
+}
+
+static bool is_native(const gb_array_header *h) {
+    return gb_dtype_size(dtype_for(h)) == h->bytes && (h->bytes == 1 || (!h->big_endian && h->kind != 'u'));
 }
 
 gb_status gb_read_array(gb_input *input, const gb_array_header *h, gb_tensor *t) {
-    GB_TRY(check_promise(input, h));
-    GB_TRY(gb_tensor_new(t, gb_host(), dtype_for(h), &h->shape, GB_REACHABLE));
+    GB_TRY(new_tensor(input, h, t));
     GB_TRY(gb_storage_allocate(t->storage));
-    int64_t count = gb_numel(&h->shape);
+    int64_t count = gb_numel(&h->shape), surplus;
     GB_TRY(gb_read(input, gb_data(t), count * h->bytes));
-    GB_TRY(check_end(input));
-    for (int64_t axis = 0, stride = 1; axis < h->shape.ndim && h->column_major; stride *= h->shape.size[axis++])
-        t->stride[axis] = stride;
-    int size = gb_dtype_size(t->dtype);
-    bool as_stored =
-        size == h->bytes && (!h->big_endian || size == 1) && h->kind != 'b' && !(h->kind == 'u' && size == 8);
-    return as_stored ? GB_OK : decode(h, gb_data(t), count, size);
+    GB_TRY(gb_read_some(input, &(char){0}, 1, &surplus)); /* reaching the end verifies a checksum */
+    return is_native(h) && h->kind != 'b' ? GB_OK : decode(h, gb_data(t), count, gb_dtype_size(t->dtype));
+}
+
+gb_status gb_map_array(gb_input *input, int descriptor, const gb_array_header *h, gb_tensor *t) {
+    if (input->compressed || input->size < 0)
+        return GB_FAIL("mmap needs a plain file, got %s", input->compressed ? "a compressed one" : "a pipe");
+    if (!is_native(h))
+        return GB_FAIL("mmap needs numbers that are stored as a tensor stores them, got type '%c%c%d'; load it "
+                       "without mmap, or save it as little-endian %s",
+                       h->big_endian ? '>' : '<', h->kind, h->bytes, gb_dtype_names[dtype_for(h)]);
+    if (input->position % h->bytes != 0)
+        return GB_FAIL("mmap needs aligned numbers, and these start at byte %" PRId64 "; load it without mmap",
+                       input->position);
+    GB_TRY(new_tensor(input, h, t));
+    return gb_storage_map(t->storage, descriptor, input->position);
 }

@@ -1,23 +1,49 @@
-/* io.h: file formats. Messages name the cause; the caller adds the file's name. */
+/* io.h: file formats. Messages name the cause; the caller adds the file's name. Tables are in table.h. */
 #ifndef GB_IO_H
 #define GB_IO_H
 
 #include <stdio.h>
-#include <zlib.h>
 
 #include "core/tensor.h"
 
-/* A file that may be compressed with gzip. */
+enum { GB_BEST_COMPRESSION = 1032 }; /* that deflate can reach */
+
+/* input.c: a file, which may be compressed with gzip, or a member of an archive. */
 typedef struct {
-    gzFile stream;
-    int64_t size; /* on disk; -1 for a pipe */
+    gb_status (*read)(void *stream, void *to, int64_t bytes, int64_t *got); /* gets fewer only at the end */
+    void *stream;
+    int64_t size; /* as stored; -1 for a pipe */
+    bool compressed;
+    int64_t position;
 } gb_input;
 
 gb_status gb_open_input(gb_input *input, const char *path);
-void gb_close_input(gb_input *input);
+void gb_close_input(gb_input *input); /* accepts one that is all zero */
+gb_status gb_read_some(gb_input *input, void *to, int64_t bytes, int64_t *got);
 gb_status gb_read(gb_input *input, void *to, int64_t bytes);
+bool gb_may_hold(const gb_input *input, int64_t bytes); /* that many more */
 
-/* A block of numbers as a file's header describes it. */
+/* output.c. Both write beside `path` and rename, so that a failure leaves an older file whole. A writer leaves
+ * write errors in the stream. A maker is given the name of an empty file, for a library that opens its own. */
+typedef gb_status gb_writer(FILE *file, const void *contents);
+typedef gb_status gb_maker(const char *path, const void *contents);
+gb_status gb_write_file(const char *path, bool gzip, gb_writer *write, const void *contents);
+gb_status gb_make_file(const char *path, gb_maker *make, const void *contents);
+
+/* buffer.c: bytes whose number is not known in advance. It starts as all zero. */
+typedef struct {
+    char *data;
+    int64_t size, capacity;
+} gb_buffer;
+
+gb_status gb_reserve(gb_buffer *buffer, int64_t more);
+gb_status gb_append(gb_buffer *buffer, const void *bytes, int64_t count);
+void gb_release_buffer(gb_buffer *buffer);
+
+/* Moves the bytes into a new tensor on the CPU, a piece at a time, so that they are never held twice. */
+gb_status gb_buffer_to_tensor(gb_buffer *buffer, gb_dtype dtype, const gb_shape *shape, gb_tensor *t);
+
+/* array.c: a block of numbers as a file's header describes it. */
 typedef struct {
     char kind; /* NumPy's letters: b, u, i or f */
     int bytes;
@@ -28,16 +54,50 @@ typedef struct {
 /* Reads the numbers into a new tensor on the CPU, widening those whose type has no equal here. */
 gb_status gb_read_array(gb_input *input, const gb_array_header *header, gb_tensor *t);
 
+/* The same without reading: the tensor is a private mapping of the file that `input` was opened on. */
+gb_status gb_map_array(gb_input *input, int descriptor, const gb_array_header *header, gb_tensor *t);
+
 /* Readers make a reachable tensor. If they fail after making it, it is still the caller's. */
 typedef gb_status gb_reader(gb_input *input, gb_tensor *t);
-gb_reader gb_read_npy, gb_read_idx;
+gb_reader gb_read_npy, gb_read_idx, gb_read_fvecs, gb_read_bvecs, gb_read_ivecs;
+gb_reader gb_read_picture; /* PNG or JPEG, as [height, width, channels] */
 
-/* Writers take a contiguous tensor on the CPU, and leave write errors in the stream. */
-typedef gb_status gb_writer(FILE *file, const gb_tensor *t);
-gb_writer gb_write_npy;
-gb_writer gb_write_png; /* uint8 [height, width, channels] */
+gb_status gb_map_npy(const char *path, gb_tensor *t);
+gb_status gb_open_descriptor(gb_input *input, const char *path, int *descriptor); /* which the input owns */
 
-/* Writes beside `path` and renames, so that a failure leaves an older file whole. */
-gb_status gb_write_file(const char *path, gb_writer *write, const gb_tensor *t);
+/* Tensors to be written are contiguous and on the CPU. */
+typedef struct {
+    char bytes[512];
+    int length;
+} gb_npy_header;
+gb_npy_header gb_describe_npy(const gb_tensor *t);
+gb_writer gb_write_npy; /* of a gb_tensor */
+
+typedef struct {
+    const gb_tensor *pixels; /* uint8 [height, width, channels] */
+    int quality;             /* 1 to 100 for JPEG, and 0 for PNG */
+} gb_picture;
+gb_writer gb_write_picture;
+
+/* npz.c */
+typedef struct gb_npz gb_npz;
+gb_status gb_open_npz(const char *path, gb_npz **archive, int64_t *count);
+void gb_close_npz(gb_npz *archive); /* accepts NULL */
+
+/* The name has `length` bytes, and lasts as long as the archive. */
+gb_status gb_read_npz(gb_npz *archive, int64_t index, const char **name, int *length, gb_tensor *t);
+
+typedef struct {
+    const char *name; /* with its ".npy" */
+    const gb_tensor *tensor;
+    gb_npy_header header; /* scratch */
+} gb_npz_member;
+
+typedef struct {
+    gb_npz_member *members;
+    int64_t count;
+    bool compress;
+} gb_npz_contents;
+gb_maker gb_make_npz;
 
 #endif

@@ -26,6 +26,7 @@ static gb_status parse_type(const char *text, gb_array_header *h) {
         return GB_FAIL("it holds complex numbers; save the real and imaginary parts separately");
     if (h->kind == 'O') return GB_FAIL("it holds pickled Python objects; save a numeric array");
     if (h->kind == 'U' || h->kind == 'S') return GB_FAIL("it holds strings; save a numeric array");
+    if (h->kind == 'M' || h->kind == 'm') return GB_FAIL("it holds dates or durations; save them as int64");
     bool wide = bytes == 2 || bytes == 4 || bytes == 8, integer = h->kind == 'i' || h->kind == 'u';
     if (!(wide && (integer || h->kind == 'f')) && !(bytes == 1 && (integer || h->kind == 'b')))
         return GB_FAIL("its type must be bool, an integer or a float of up to 64 bits, got '%.*s'",
@@ -47,7 +48,7 @@ static gb_status parse_shape(const char *text, gb_shape *shape) {
     return GB_OK;
 }
 
-gb_status gb_read_npy(gb_input *input, gb_tensor *t) {
+static gb_status read_header(gb_input *input, gb_array_header *header) {
     char start[MAGIC_BYTES + 2], text[LONGEST_HEADER + 1];
     GB_TRY(gb_read(input, start, sizeof start));
     if (memcmp(start, "PK", 2) == 0)
@@ -63,25 +64,50 @@ gb_status gb_read_npy(gb_input *input, gb_tensor *t) {
     GB_TRY(gb_read(input, text, length));
     text[length] = '\0';
 
-    gb_array_header header = {0};
-    GB_TRY(parse_type(field(text, "descr"), &header));
-    GB_TRY(parse_shape(field(text, "shape"), &header.shape));
+    *header = (gb_array_header){0};
+    GB_TRY(parse_type(field(text, "descr"), header));
+    GB_TRY(parse_shape(field(text, "shape"), &header->shape));
     const char *order = field(text, "fortran_order");
-    header.column_major = strncmp(order, "True", 4) == 0;
-    if (!header.column_major && strncmp(order, "False", 5) != 0) return GB_FAIL(DAMAGED);
+    header->column_major = strncmp(order, "True", 4) == 0;
+    return header->column_major || strncmp(order, "False", 5) == 0 ? GB_OK : GB_FAIL(DAMAGED);
+}
+
+gb_status gb_read_npy(gb_input *input, gb_tensor *t) {
+    gb_array_header header;
+    GB_TRY(read_header(input, &header));
     return gb_read_array(input, &header, t);
 }
 
-gb_status gb_write_npy(FILE *file, const gb_tensor *t) {
+gb_status gb_map_npy(const char *path, gb_tensor *t) {
+    gb_input input;
+    gb_array_header header;
+    int descriptor;
+    GB_TRY(gb_open_descriptor(&input, path, &descriptor));
+    gb_status status = read_header(&input, &header);
+    if (status == GB_OK) status = gb_map_array(&input, descriptor, &header, t);
+    gb_close_input(&input);
+    return status;
+}
+
+gb_npy_header gb_describe_npy(const gb_tensor *t) {
     static const char *const types[GB_DTYPES] = {"|b1", "|u1", "<i4", "<i8", "<f4", "<f8"};
-    char text[512];
+    char text[320];
     int used =
         snprintf(text, sizeof text, "{'descr': '%s', 'fortran_order': False, 'shape': (", types[t->dtype]);
     for (int axis = 0; axis < t->shape.ndim; axis++)
         used += snprintf(text + used, sizeof text - used, "%s%" PRId64, axis ? ", " : "", t->shape.size[axis]);
     used += snprintf(text + used, sizeof text - used, "%s), }", t->shape.ndim == 1 ? "," : "");
     int before = MAGIC_BYTES + 4, length = (before + used + ALIGNMENT) / ALIGNMENT * ALIGNMENT - before;
-    fprintf(file, MAGIC "%c%c%c%c%-*s\n", 1, 0, length & 0xff, length >> 8, length - 1, text);
+    gb_npy_header header;
+    header.length = snprintf(header.bytes, sizeof header.bytes, MAGIC "%c%c%c%c%-*s\n", 1, 0, length & 0xff,
+                             length >> 8, length - 1, text);
+    return header;
+}
+
+gb_status gb_write_npy(FILE *file, const void *contents) {
+    const gb_tensor *t = contents;
+    gb_npy_header header = gb_describe_npy(t);
+    fwrite(header.bytes, 1, header.length, file);
     fwrite(gb_data(t), gb_dtype_size(t->dtype), gb_numel(&t->shape), file);
     return GB_OK;
 }

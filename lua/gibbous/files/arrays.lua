@@ -1,0 +1,59 @@
+-- NumPy's formats: one array, and an archive of named ones.
+local check = require "gibbous.check"
+local core = require "gibbous.core"
+local gb = core.gb
+
+---@param path string
+---@param options table
+---@return gibbous.Tensor
+local function load_npy(path, options)
+  if not check.flag(options.mmap, "mmap") then
+    return core.read_npy(path)
+  elseif (options.device or "cpu") ~= "cpu" then
+    core.expected(options.device, "device", '"cpu" with mmap (move parts of the tensor with :to)')
+  end
+  local x = core.map_npy(path)
+  if (options.dtype or x:dtype()) ~= x:dtype() then
+    core.expected(options.dtype, "dtype", ("the file's own with mmap, which is %s"):format(x:dtype()))
+  end
+  return x
+end
+
+---@param path string
+---@param x any
+---@param _ table
+---@param gzip boolean
+local function save_npy(path, x, _, gzip)
+  if type(x) == "table" and type(next(x)) == "string" then
+    core.expected(x, "x", "a tensor (a table of tensors goes in a .npz file)")
+  end
+  core.write_npy(path, check.tensor(x, "x"), gzip)
+end
+
+---@param path string
+---@param value any
+---@param options table
+local function save_npz(path, value, options)
+  if type(value) ~= "table" or next(value) == nil then
+    core.expected(value, "the contents of a .npz file", "one or more named tensors, such as {x = x}")
+  end
+  local names, tensors = {}, {}
+  for name, x in pairs(value) do
+    if type(name) ~= "string" or not name:find "^[^\0]+$" or #name > 1000 or not utf8.len(name) then
+      core.expected(name, "an array's name", "UTF-8 text of 1 to 1000 bytes")
+    elseif not gb.is_tensor(x) then
+      core.expected(x, ('array "%s"'):format(name), "a tensor")
+    end
+    names[#names + 1] = name
+  end
+  table.sort(names)
+  for i, name in ipairs(names) do
+    names[i], tensors[i] = name .. ".npy", value[name]
+  end
+  core.write_npz(path, names, tensors, check.flag(options.compress, "compress"))
+end
+
+return {
+  npy = { load = load_npy, load_options = "mmap", save = save_npy },
+  npz = { load = core.read_npz, save = save_npz, save_options = "compress", plain_only = true },
+}

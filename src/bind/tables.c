@@ -1,0 +1,124 @@
+/* tables.c: tables of text, for lua/gibbous/files/tables.lua, whose own checked lists and strings these take.
+ */
+#include "bind/files.h"
+#include "io/table.h"
+
+/* The table at `index` keeps the string alive. */
+static const char *string_field(lua_State *L, int index, const char *key) {
+    lua_getfield(L, index, key);
+    const char *text = lua_tostring(L, -1);
+    lua_pop(L, 1);
+    return text;
+}
+
+static char character_field(lua_State *L, int index, const char *key) {
+    const char *text = string_field(L, index, key);
+    return (char)(text ? *text : 0);
+}
+
+/* Pushes the spans of the list of strings on top of the stack. */
+static const gb_span *push_spans(lua_State *L, int64_t *count) {
+    *count = (int64_t)lua_rawlen(L, -1);
+    gb_span *spans = lua_newuserdatauv(L, *count * sizeof *spans, 0);
+    for (int64_t i = 0; i < *count; i++, lua_pop(L, 1)) {
+        size_t length;
+        lua_rawgeti(L, -2, i + 1);
+        spans[i].text = lua_tolstring(L, -1, &length), spans[i].length = (int64_t)length;
+    }
+    return spans;
+}
+
+/* Leaves on the stack what the options point to. */
+static gb_table_options push_options(lua_State *L, int index) {
+    gb_table_options o = {string_field(L, index, "encoding"), character_field(L, index, "separator"),
+                          character_field(L, index, "decimal"), string_field(L, index, "thousands")};
+    if (lua_getfield(L, index, "header") != LUA_TNIL)
+        o.header = lua_toboolean(L, -1) ? GB_HAS_HEADER : GB_NO_HEADER;
+    lua_getfield(L, index, "skip"), o.skip = lua_tointeger(L, -1);
+    lua_getfield(L, index, "missing"), o.missing = push_spans(L, &o.missing_count);
+    lua_getfield(L, index, "skipped"), o.skipped_count = (int64_t)lua_rawlen(L, -1);
+    int64_t *skipped = lua_newuserdatauv(L, o.skipped_count * sizeof *skipped, 0);
+    for (int64_t i = 0; i < o.skipped_count; i++, lua_pop(L, 1))
+        lua_rawgeti(L, -2, i + 1), skipped[i] = lua_tointeger(L, -1);
+    o.skipped = skipped;
+    return o;
+}
+
+static void append_span(lua_State *L, int64_t position, gb_span span) {
+    lua_pushlstring(L, span.text, span.length);
+    lua_rawseti(L, -2, position);
+}
+
+static void select_columns(lua_State *L, int choose, gb_table *table) {
+    const gb_table_layout *layout = &table->layout;
+    lua_pushvalue(L, choose);
+    lua_createtable(L, (int)layout->width, 0);
+    for (int64_t i = 0; i < layout->width; i++) append_span(L, i + 1, gb_column_name(layout, i));
+    lua_pushinteger(L, layout->margin + layout->has_labels + 1);
+    lua_call(L, 2, 2);
+    for (int64_t i = 1, count = luaL_len(L, -2); i <= count; i++, lua_pop(L, 2)) {
+        lua_rawgeti(L, -2, i);
+        int64_t position = lua_tointeger(L, -1);
+        lua_rawgeti(L, -2, position);
+        gb_check(L, gb_select_column(table, position - 1, lua_toboolean(L, -1)));
+    }
+}
+
+static void push_categories(lua_State *L, const gb_table *table) {
+    lua_newtable(L);
+    for (int64_t i = 0; i < gb_column_count(table); i++) {
+        const gb_categories *c = gb_columns(table)[i].categories;
+        if (!c) continue;
+        lua_createtable(L, c->count, 0);
+        for (int32_t rank = 0; rank < c->count; rank++)
+            append_span(L, rank + 1, gb_category(c, c->order[rank]));
+        lua_rawseti(L, -2, i + 1);
+    }
+}
+
+static int l_close_table(lua_State *L) { return gb_close_table(lua_touserdata(L, 1)), 0; }
+
+/* core.read_table(path, options, choose) -> a matrix on the CPU, and if options.info its columns' categories.
+ * choose(names, first column of data) -> the positions to read, and the set of those that are text. */
+static int l_read_table(lua_State *L) {
+    const char *path = gb_check_path_to_load(L);
+    gb_dtype dtype = gb_option_dtype(L, 2, GB_F64);
+    luaL_checkstack(L, 2 * LUA_MINSTACK, "reading a table");
+    gb_table_options options = push_options(L, 2);
+    gb_table *table = gb_push_closing(L, sizeof *table, l_close_table);
+    table->options = options;
+    gb_check_read(L, path, gb_open_table(table, path));
+    /* A table is read only once, so garbage must go first if it may need the room. */
+    if (table->input.size > 64 << 20) gb_collect_fully(L);
+    select_columns(L, 3, table);
+    bool info = gb_option_flag(L, 2, "info");
+    gb_check_read(L, path, gb_read_table(table, dtype, gb_push_unset(L)));
+    if (info) push_categories(L, table);
+    return 1 + info;
+}
+
+/* core.write_table(path, matrix, {header, separator, decimal, gzip, labels = lists of strings by column}) */
+static int l_write_table(lua_State *L) {
+    const char *path = gb_check_string(L, 1, "path");
+    int64_t count = gb_check_tensor(L, 2, "x")->shape.size[1];
+    gb_table_contents table = {.separator = character_field(L, 3, "separator"),
+                               .decimal = character_field(L, 3, "decimal")};
+    bool gzip = gb_option_flag(L, 3, "gzip");
+    lua_getfield(L, 3, "header");
+    table.header = (gb_span){lua_tostring(L, -1), (int64_t)lua_rawlen(L, -1)};
+    gb_column_labels *columns = lua_newuserdatauv(L, count * sizeof *columns, 0);
+    lua_getfield(L, 3, "labels");
+    for (int64_t i = 0; i < count; i++, lua_pop(L, 1)) {
+        columns[i] = (gb_column_labels){0};
+        if (lua_rawgeti(L, -1, i + 1) == LUA_TNIL) continue;
+        columns[i].labels = push_spans(L, &columns[i].count);
+        lua_rawseti(L, -2, 0); /* the list keeps its spans */
+    }
+    table.columns = columns, table.values = gb_push_on_host(L, 2);
+    gb_check_written(L, path, gb_write_file(path, gzip, gb_write_table, &table));
+    return 0;
+}
+
+void gb_open_tables(lua_State *L) {
+    gb_set_private(L, (luaL_Reg[]){{"read_table", l_read_table}, {"write_table", l_write_table}, {0}});
+}

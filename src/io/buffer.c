@@ -1,0 +1,49 @@
+/* buffer.c: growing blocks of bytes. The C library resizes a large block by remapping its pages, so growing
+ * copies nothing, capacity that is not used yet takes no memory, and shrinking gives memory back at once. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/device.h"
+#include "core/util.h"
+#include "io/io.h"
+
+gb_status gb_reserve(gb_buffer *buffer, int64_t more) {
+    int64_t needed = buffer->size + more, free_bytes, room;
+    if (buffer->data && needed <= buffer->capacity) return GB_OK;
+    int64_t capacity = gb_max(needed + needed / 4, 256);
+    if (capacity > 16 * GB_MIB) { /* Linux grants more than it has, and kills the process later */
+        GB_TRY(gb_host()->backend->memory_info(gb_host(), &free_bytes, &room));
+        capacity = gb_min(capacity, room - room / 8 - gb_host()->pool.in_use);
+    }
+    char *data = capacity < needed ? NULL : realloc(buffer->data, capacity);
+    if (!data)
+        return GB_FAIL_MEMORY("out of memory on cpu: its contents take more than %.1f MiB",
+                              (double)buffer->size / GB_MIB);
+    buffer->data = data, buffer->capacity = capacity;
+    return GB_OK;
+}
+
+gb_status gb_append(gb_buffer *buffer, const void *bytes, int64_t count) {
+    GB_TRY(gb_reserve(buffer, count));
+    if (count > 0) memcpy(buffer->data + buffer->size, bytes, count);
+    buffer->size += count;
+    return GB_OK;
+}
+
+void gb_release_buffer(gb_buffer *buffer) {
+    free(buffer->data);
+    *buffer = (gb_buffer){0};
+}
+
+gb_status gb_buffer_to_tensor(gb_buffer *buffer, gb_dtype dtype, const gb_shape *shape, gb_tensor *t) {
+    GB_TRY(gb_tensor_new(t, gb_host(), dtype, shape, GB_REACHABLE));
+    GB_TRY(gb_storage_allocate(t->storage));
+    while (buffer->size > 0) {
+        int64_t piece = gb_min(buffer->size, 4 * GB_MIB);
+        buffer->size -= piece;
+        memcpy((char *)gb_data(t) + buffer->size, buffer->data + buffer->size, piece);
+        char *smaller = realloc(buffer->data, buffer->size + 1);
+        if (smaller) buffer->data = smaller, buffer->capacity = buffer->size;
+    }
+    return GB_OK;
+}

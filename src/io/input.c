@@ -1,0 +1,62 @@
+/* input.c: opening and reading files. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "io/io.h"
+
+static gb_status read_file(void *stream, void *to, int64_t bytes, int64_t *got) {
+    *got = (int64_t)gzfread(to, 1, bytes, stream);
+    int code;
+    gzerror(stream, &code);
+    if (code == Z_OK) return GB_OK;
+    if (code == Z_ERRNO) return GB_FAIL("%s", strerror(errno));
+    return GB_FAIL("its compressed data is %s", code == Z_BUF_ERROR ? "truncated" : "damaged");
+}
+
+gb_status gb_open_descriptor(gb_input *input, const char *path, int *descriptor) {
+    struct stat info;
+    *input = (gb_input){read_file};
+    *descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (*descriptor < 0) return GB_FAIL("%s", strerror(errno));
+    int problem = fstat(*descriptor, &info) != 0 ? errno : S_ISDIR(info.st_mode) ? EISDIR : 0;
+    if (!problem) input->stream = gzdopen(*descriptor, "rb");
+    if (!input->stream) {
+        close(*descriptor);
+        return GB_FAIL("%s", strerror(problem ? problem : ENOMEM));
+    }
+    gzbuffer(input->stream, 1 << 16);
+    input->size = S_ISREG(info.st_mode) ? info.st_size : -1;
+    input->compressed = !gzdirect(input->stream);
+    return GB_OK;
+}
+
+gb_status gb_open_input(gb_input *input, const char *path) {
+    return gb_open_descriptor(input, path, &(int){0});
+}
+
+void gb_close_input(gb_input *input) {
+    if (input->stream) gzclose(input->stream);
+    input->stream = NULL;
+}
+
+gb_status gb_read_some(gb_input *input, void *to, int64_t bytes, int64_t *got) {
+    *got = 0;
+    if (bytes > 0) GB_TRY(input->read(input->stream, to, bytes, got));
+    input->position += *got;
+    return GB_OK;
+}
+
+gb_status gb_read(gb_input *input, void *to, int64_t bytes) {
+    int64_t got;
+    GB_TRY(gb_read_some(input, to, bytes, &got));
+    return got == bytes ? GB_OK : GB_FAIL("the file ends early: it is truncated or empty");
+}
+
+bool gb_may_hold(const gb_input *input, int64_t bytes) {
+    return input->size < 0 ||
+           (input->position + bytes) / (input->compressed ? GB_BEST_COMPRESSION : 1) <= input->size;
+}

@@ -1,0 +1,319 @@
+/* layout.c: finds the titles, the header and the columns of a table from its first records.
+ *
+ * A line is dropped as a title, or taken for a header, only if it could not be a row of the table. One that
+ * could be either is an error. What follows the header is all data, which the reader checks cell by cell. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/util.h"
+#include "io/table.h"
+
+/* A column in the sampled records below the table's first one. */
+typedef struct {
+    int numbers, texts, fractions, filled;
+    bool repeats_first; /* the first record's text is there again */
+} profile;
+
+typedef struct {
+    gb_records *records;
+    const gb_table_options *options;
+    gb_table_layout *layout;
+    gb_sample sample;
+    int64_t used;      /* columns up to the last that has anything in it */
+    int first;         /* the table's first record in the sample: a header or data */
+    profile *profiles; /* one for each of the sample's columns */
+    int axes_below;    /* records under the first whose numbers look like an axis */
+} survey;
+
+gb_span gb_column_name(const gb_table_layout *layout, int64_t column) {
+    const int64_t *ends = (const int64_t *)layout->name_ends.data;
+    if (column >= layout->name_ends.size / (int64_t)sizeof *ends) return (gb_span){"", 0};
+    int64_t start = column ? ends[column - 1] : 0;
+    return (gb_span){layout->name_text.data + start, ends[column] - start};
+}
+
+static gb_status keep_names(gb_table_layout *layout, const gb_record *record, int unnamed) {
+    layout->name_text.size = layout->name_ends.size = 0;
+    for (int64_t i = -unnamed; i < record->filled; i++) {
+        gb_span name = i < 0 ? (gb_span){"", 0} : record->cells[i];
+        if (i == 0 && record->hashed && name.length > 1) name.text++, name.length--;
+        GB_TRY(gb_append(&layout->name_text, name.text, name.length));
+        GB_TRY(gb_append(&layout->name_ends, &layout->name_text.size, sizeof(int64_t)));
+    }
+    return GB_OK;
+}
+
+static gb_status fetch(survey *s, int index, gb_record *record) {
+    gb_rewind_lines(&s->records->lines);
+    for (int i = 0; i <= index; i++) GB_TRY(gb_next_sampled(s->records, record));
+    return GB_OK;
+}
+
+static bool has_width(const survey *s, const gb_summary *row) {
+    return !row->broken && row->count >= s->used && row->filled <= s->sample.width;
+}
+
+/* A spreadsheet pads a title with separators. But ",value" is the header of an indexed series. */
+static bool is_title(const survey *s, const gb_summary *row) {
+    if (!has_width(s, row)) return true;
+    if (s->options->header == GB_NO_HEADER) return false;
+    const gb_summary *last = &s->sample.rows[s->sample.count - 1];
+    if (s->used == 1) return row->hashed && row->texts && row != last && row[1].texts;
+    return row->texts == 1 && row->numbers == 0 && row->filled == s->layout->margin + 1 &&
+           s->used > s->layout->margin + 1 && row != last;
+}
+
+/* Whether the numbers look like the labels of columns: 0, 1, 2 as pandas writes, years, or a long even scale.
+ */
+static bool is_axis(const gb_record *record, const gb_table_options *options) {
+    int64_t count = 0;
+    double start = 0, step = 0, last = 0;
+    bool even = true, years = true;
+    for (int64_t i = 0; i < record->filled; i++) {
+        gb_cell cell = gb_parse_cell(record->cells[i], options);
+        if (cell.kind != GB_CELL_NUMBER) continue;
+        if (count == 0) start = cell.value;
+        if (count == 1) step = cell.value - start;
+        even &= count < 2 || fabs(cell.value - last - step) <= 1e-6 * fabs(step);
+        years &=
+            cell.is_integer && cell.value >= 1800 && cell.value <= 2200 && (count == 0 || cell.value > last);
+        last = cell.value, count++;
+    }
+    return count >= 2 && (years || (even && step != 0 && count >= 8));
+}
+
+static gb_status profile_columns(survey *s) {
+    gb_record record;
+    GB_TRY(fetch(s, s->first, &record));
+    GB_TRY(keep_names(s->layout, &record, 0));
+    for (int index = s->first + 1; index < s->sample.count; index++) {
+        GB_TRY(gb_next_sampled(s->records, &record));
+        if (!has_width(s, &s->sample.rows[index])) continue;
+        s->axes_below += is_axis(&record, s->options);
+        for (int64_t i = 0; i < record.filled; i++) {
+            gb_span span = record.cells[i], above = gb_column_name(s->layout, i);
+            gb_cell cell = gb_parse_cell(span, s->options);
+            profile *p = &s->profiles[i];
+            bool is_quantity =
+                cell.kind == GB_CELL_NUMBER || (cell.kind == GB_CELL_TEXT && gb_find_disguise(span));
+            p->numbers += is_quantity, p->texts += cell.kind == GB_CELL_TEXT && !is_quantity;
+            p->fractions += cell.mark != 0, p->filled += span.length > 0;
+            p->repeats_first |= cell.kind == GB_CELL_TEXT && span.length == above.length &&
+                                memcmp(span.text, above.text, span.length) == 0;
+        }
+    }
+    s->layout->name_ends.size = 0;
+    return GB_OK;
+}
+
+static bool is_numeric(const profile *p) { return p->numbers > 0 && p->numbers >= p->texts; }
+
+/* How a record compares with the columns under it. */
+typedef struct {
+    int64_t numeric_columns;
+    int64_t words, numbers; /* above numeric columns */
+    int64_t repeats;        /* of its text further down */
+    bool words_differ;
+    bool counts_from_zero; /* 0, 1, 2, … above fractions */
+    gb_span first_word;
+} comparison;
+
+static comparison compare(const survey *s, const gb_record *record) {
+    comparison c = {.counts_from_zero = record->filled > 1};
+    int64_t indexed = record->cells[0].length == 0;
+    for (int64_t i = 0; i < gb_min(record->count, s->sample.width); i++) {
+        gb_span span = record->cells[i];
+        gb_cell cell = gb_parse_cell(span, s->options);
+        const profile *p = &s->profiles[i];
+        if (i >= indexed && i < record->filled)
+            c.counts_from_zero &= cell.is_integer && cell.integer == i - indexed && (indexed || p->fractions);
+        c.repeats += p->repeats_first;
+        if (!is_numeric(p)) continue;
+        c.numeric_columns++;
+        bool is_word = cell.kind == GB_CELL_TEXT && !gb_find_disguise(span);
+        c.numbers += cell.kind != GB_CELL_MISSING && !is_word;
+        if (!is_word) continue;
+        if (c.words++ == 0) c.first_word = span;
+        c.words_differ |=
+            span.length != c.first_word.length || memcmp(span.text, c.first_word.text, span.length) != 0;
+    }
+    return c;
+}
+
+#define ASK_HEADER "; pass {header = true} if it names the columns, or {header = false} if it is data"
+#define ASK_SKIP "; if it is a title, pass {skip = %" PRId64 "}"
+
+typedef enum { DATA, HEADER, TITLE } role;
+
+static bool is_all_quoted(const gb_summary *row) { return row->filled > 0 && row->quotes >= 2 * row->count; }
+
+static gb_status find_role(survey *s, const gb_record *record, role *found) {
+    const gb_summary *row = &s->sample.rows[s->first];
+    bool alone = s->first + 1 == s->sample.count;
+    comparison c = compare(s, record);
+    *found = s->options->header == GB_NO_HEADER ? DATA : HEADER;
+    if (s->options->header != GB_FIND_HEADER) return GB_OK;
+    if (alone ? row->texts > 0 && row->numbers == 0 : is_all_quoted(row) && !is_all_quoted(row + 1))
+        return GB_OK;
+    if (c.words > 0 && c.numbers == 0 && (c.words == 1 || c.words_differ)) return GB_OK;
+    if (c.words_differ && c.words > c.numbers) {
+        /* scikit-learn's files start with their sizes and the names of their classes. */
+        if (gb_parse_cell(record->cells[0], s->options).kind == GB_CELL_NUMBER) *found = TITLE;
+        return GB_OK;
+    }
+    if (c.counts_from_zero && record->cells[0].length == 0 && s->profiles[0].filled > 0) return GB_OK;
+    if (c.words > 0)
+        return GB_FAIL("line %" PRId64
+                       " may be a header or data: it has both numbers and text (\"%.*s\") above "
+                       "columns of numbers" ASK_HEADER ", or {skip = %" PRId64 "} if it is a title",
+                       record->line, GB_QUOTED(c.first_word), record->line);
+    if (!alone && (c.counts_from_zero || (is_axis(record, s->options) && s->axes_below == 0)))
+        return GB_FAIL("line %" PRId64 " may be a header or data: its numbers run in order, and those below do "
+                       "not" ASK_HEADER,
+                       record->line);
+    if (row->texts > 0 && row->numbers == 0 && c.numbers == 0 && c.repeats == 0)
+        return GB_FAIL("line %" PRId64
+                       " may be a header or data: it holds text, as the lines below do" ASK_HEADER,
+                       record->line);
+    *found = DATA;
+    return GB_OK;
+}
+
+static gb_status refuse_title(const survey *s, const gb_summary *row) {
+    int64_t next = s->sample.rows[s->first].line;
+    if (has_width(s, row))
+        return GB_FAIL("line %" PRId64 " may be a title or data: only one of its cells is filled" ASK_SKIP
+                       ", or else {header = false}",
+                       row->line, row->line);
+    bool may_be_decimals = s->records->separator == ',' && s->sample.width > row->count;
+    return GB_FAIL(
+        "line %" PRId64 " has %" PRId64 " cell%s, and line %" PRId64 " has %" PRId64 ASK_SKIP "%s", row->line,
+        row->count, row->count == 1 ? "" : "s", next, s->sample.width, row->line,
+        may_be_decimals && row->count == 1 ? "; if the commas are decimal marks, pass {decimal = \",\"}" : "");
+}
+
+/* A single column with decimal commas looks like two columns of whole numbers under a title. */
+static bool may_be_one_column(const survey *s) {
+    return s->records->separator == ',' && !s->options->separator && s->sample.width == 2 &&
+           !s->profiles[0].fractions && !s->profiles[1].fractions && !s->profiles[0].texts &&
+           !s->profiles[1].texts && s->sample.rows[s->first].texts == 0;
+}
+
+/* A title directly above data could be a damaged row, or the header of rows that were cut wrongly. */
+static gb_status check_last_title(survey *s, int index) {
+    const gb_summary *row = &s->sample.rows[index];
+    gb_record record;
+    GB_TRY(fetch(s, index, &record));
+    if (row->hashed) return GB_OK;
+    if (row->broken) return gb_refuse_record(&record);
+    comparison c = compare(s, &record);
+    bool fits = c.words == 0 && (row->numbers > 0 || has_width(s, row));
+    bool could_be_names = row->numbers == 0 && row->texts > 1 && s->records->separator != ' ';
+    return fits || could_be_names || may_be_one_column(s) ? refuse_title(s, row) : GB_OK;
+}
+
+/* Higher up, only what looks like a table of its own is refused. */
+static gb_status check_titles(survey *s, int count) {
+    for (int i = 0; i < count; i++) {
+        const gb_summary *row = &s->sample.rows[i];
+        bool continues = i > 0 && row[-1].count == row->count && row[-1].numbers > 1 && row->numbers > 1;
+        if (row->hashed || !(continues || (row->numbers > 0 && row->texts == 0))) continue;
+        return GB_FAIL("line %" PRId64 " looks like data with %" PRId64 " cell%s, and line %" PRId64
+                       " has %" PRId64 "; if the table starts there, pass {skip = %" PRId64 "}",
+                       row->line, row->count, row->count == 1 ? "" : "s", s->sample.rows[s->first].line,
+                       s->sample.width, s->sample.rows[s->first].line - 1);
+    }
+    return GB_OK;
+}
+
+/* R's write.table leaves the column of row names out of the header. */
+static bool is_short_header(const survey *s, const gb_summary *row) {
+    return s->options->header != GB_NO_HEADER && !row->broken && row->count == s->sample.width - 1 &&
+           row->texts == row->count && row[1].quotes > 0 && is_all_quoted(row);
+}
+
+/* NumPy writes its header as a comment. */
+static gb_status take_commented_header(survey *s) {
+    gb_table_layout *layout = s->layout;
+    gb_rewind_lines(&s->records->lines);
+    for (gb_record record;;) {
+        GB_TRY(gb_next_record(s->records, &record));
+        if (record.count == 0 || record.line >= layout->first_line) return GB_OK;
+        bool named = record.comment && record.filled == s->used;
+        for (int64_t i = 0; i < record.filled && named; i++)
+            named = gb_parse_cell(record.cells[i], s->options).kind == GB_CELL_TEXT;
+        layout->name_ends.size = 0;
+        if (named) GB_TRY(keep_names(layout, &record, 0));
+    }
+}
+
+static gb_status take_header(survey *s, int index, int unnamed) {
+    gb_table_layout *layout = s->layout;
+    gb_record record;
+    GB_TRY(fetch(s, index, &record));
+    GB_TRY(keep_names(layout, &record, unnamed));
+    layout->header_line = record.line;
+    layout->first_line = index + 1 < s->sample.count ? s->sample.rows[index + 1].line : record.line + 1;
+    layout->width = gb_max(s->used, record.filled + unnamed);
+    layout->has_labels = layout->margin == 0 && layout->width > 1 && gb_column_name(layout, 0).length == 0 &&
+                         s->profiles[0].fractions == 0;
+    return GB_OK;
+}
+
+static gb_status find_extent(survey *s) {
+    gb_record record;
+    int64_t margin = s->sample.width;
+    for (int i = 0; i < s->sample.count; i++) {
+        GB_TRY(gb_next_sampled(s->records, &record));
+        if (record.broken || record.count != s->sample.width) continue;
+        s->used = gb_max(s->used, gb_max(record.filled, 1));
+        for (int64_t k = 0; k < margin; k++)
+            if (record.cells[k].length > 0) margin = k;
+    }
+    s->layout->margin = margin < s->used ? margin : 0;
+    return GB_OK;
+}
+
+static gb_status survey_table(survey *s) {
+    const gb_summary *rows = s->sample.rows;
+    gb_record record;
+    role found;
+    GB_TRY(find_extent(s));
+    while (s->first + 1 < s->sample.count && is_title(s, &rows[s->first])) s->first++;
+    while (!has_width(s, &rows[s->first])) s->first--;
+    GB_TRY(profile_columns(s));
+    if (s->first > 0 && is_short_header(s, &rows[s->first - 1]) && !is_all_quoted(&rows[s->first])) {
+        GB_TRY(check_titles(s, s->first - 1));
+        return take_header(s, s->first - 1, 1);
+    }
+    GB_TRY(fetch(s, s->first, &record));
+    GB_TRY(find_role(s, &record, &found));
+    if (found == DATA && s->first > 0) GB_TRY(check_last_title(s, s->first - 1));
+    GB_TRY(check_titles(s, s->first));
+    if (found == HEADER) return take_header(s, s->first, 0);
+    s->layout->width = s->used;
+    s->layout->first_line = rows[s->first + (found == TITLE)].line;
+    return s->options->header == GB_NO_HEADER ? GB_OK : take_commented_header(s);
+}
+
+gb_status gb_find_layout(gb_records *records, gb_table_layout *layout) {
+    survey s = {records, records->lines.options, layout};
+    GB_TRY(gb_find_separator(records));
+    GB_TRY(gb_take_sample(records, &s.sample));
+    if (s.sample.count == 0)
+        return GB_FAIL("it holds no rows%s", s.options->skip ? " after the lines that skip leaves out" : "");
+    if (s.sample.width == 0) {
+        gb_record record;
+        GB_TRY(fetch(&s, 0, &record));
+        return gb_refuse_record(&record);
+    }
+    s.profiles = calloc(s.sample.width, sizeof *s.profiles);
+    if (!s.profiles) return GB_FAIL_MEMORY("out of memory");
+    gb_status status = survey_table(&s);
+    free(s.profiles);
+    gb_rewind_lines(&records->lines);
+    records->lines.marked = false;
+    return status;
+}

@@ -1,0 +1,200 @@
+/* table.h: tables of text. Each layer uses the ones before it: lines, records, cells, the layout, the reader.
+ * docs/files.md states the rules. Columns count from 0 and lines from 1, and every structure starts as zero. */
+#ifndef GB_TABLE_H
+#define GB_TABLE_H
+
+#include <csv.h>
+#include <iconv.h>
+
+#include "io/io.h"
+
+enum { GB_LONGEST_LINE = 64 << 20, GB_MOST_COLUMNS = 1 << 21, GB_MOST_CATEGORIES = 1 << 24 };
+
+typedef struct {
+    const char *text;
+    int64_t length;
+} gb_span;
+
+/* For "%.*s" in a message. */
+#define GB_QUOTED(span) gb_excerpt_length(span), (span).text
+int gb_excerpt_length(gb_span span);
+
+typedef struct {
+    const char *encoding; /* iconv's name, or NULL for UTF-8 */
+    char separator;       /* ' ' is any run of spaces and tabs; 0 if it is to be found */
+    char decimal;         /* 0 if it is to be found */
+    const char *thousands;
+    enum { GB_FIND_HEADER, GB_HAS_HEADER, GB_NO_HEADER } header;
+    int64_t skip;           /* leading lines */
+    const int64_t *skipped; /* other lines, ascending */
+    int64_t skipped_count;
+    const gb_span *missing; /* more ways to write NA */
+    int64_t missing_count;
+} gb_table_options;
+
+/* lines.c: decodes the input and cuts it at LF, CRLF or CR. */
+typedef struct {
+    gb_input *input;
+    const gb_table_options *options;
+    iconv_t decoder;
+    bool has_decoder, ended, undecodable;
+    gb_buffer raw, text;
+    int64_t at, number;           /* where the next line starts in `text`, and the latest line's number */
+    int64_t mark, number_at_mark; /* while `marked`, the text from the mark on is kept */
+    bool marked;
+} gb_lines;
+
+typedef struct {
+    gb_span span; /* no text at the end of the file; valid until the next line is read */
+    int ending;   /* bytes of the line end that follow it */
+} gb_line;
+
+gb_status gb_open_lines(gb_lines *lines, gb_input *input, const gb_table_options *options);
+void gb_close_lines(gb_lines *lines);
+gb_status gb_next_line(gb_lines *lines, gb_line *line);
+void gb_mark_lines(gb_lines *lines);
+void gb_rewind_lines(gb_lines *lines);
+
+/* records.c: cuts lines into cells, without their quotes and surrounding blanks. Blank rows are passed over. */
+typedef struct {
+    const gb_span *cells; /* valid until the next record is read */
+    int64_t count;        /* 0 at the end of the file */
+    int64_t filled;       /* the count, less the empty cells at the end */
+    int64_t line, quotes;
+    bool comment;       /* it starts with "# " or "##"; the cells are the rest, and quotes mean nothing */
+    bool hashed;        /* it starts with some other "#", so it may be a comment or a row */
+    const char *broken; /* why it has no usable cells, or NULL */
+} gb_record;
+
+typedef struct {
+    gb_lines lines;
+    char separator;
+    struct csv_parser parser;
+    gb_buffer cells, unquoted;
+    gb_status status; /* of the parser's callbacks */
+    bool row_ended;
+} gb_records;
+
+gb_status gb_next_record(gb_records *records, gb_record *record);
+void gb_close_records(gb_records *records);
+
+/* cells.c */
+typedef struct {
+    enum gb_cell_kind { GB_CELL_MISSING, GB_CELL_NUMBER, GB_CELL_TEXT } kind;
+    char mark;          /* the decimal mark in it, or 0 */
+    bool may_be_groups; /* the mark could separate thousands, as in 1,234 */
+    bool is_integer;    /* written as one that int64 holds */
+    int64_t integer;
+    double value;
+} gb_cell;
+
+gb_cell gb_parse_cell(gb_span span, const gb_table_options *options);
+
+/* Text that stands for a quantity, which numbering as a category would garble. */
+typedef enum { GB_PLAIN_TEXT, GB_GROUPED_NUMBER, GB_DECORATED_NUMBER, GB_DATE } gb_disguise;
+gb_disguise gb_find_disguise(gb_span span);
+
+/* categories.c: numbers distinct texts as they come, and sorts them at the end. */
+typedef struct {
+    gb_buffer text, ends; /* int64 offsets */
+    int32_t *slots, count, capacity;
+    int32_t *order, *ranks; /* after sorting: the code at each rank, and the rank of each code */
+} gb_categories;
+
+gb_status gb_find_category(gb_categories *categories, gb_span span, int32_t *code); /* from 0 */
+void gb_sort_categories(gb_categories *categories);
+gb_span gb_category(const gb_categories *categories, int32_t code);
+void gb_release_categories(gb_categories *categories);
+
+/* layout.c: what the start of the file says about the rest. */
+typedef struct {
+    int64_t width;
+    int64_t first_line;  /* of data, or after the header */
+    int64_t header_line; /* or 0 */
+    bool has_labels;     /* the first column is an index without a name */
+    int64_t margin;      /* empty columns before the table */
+    gb_buffer name_text, name_ends;
+} gb_table_layout;
+
+/* Sets the records' separator, and leaves them where they were. */
+gb_status gb_find_layout(gb_records *records, gb_table_layout *layout);
+gb_span gb_column_name(const gb_table_layout *layout, int64_t column); /* may be empty */
+
+/* separator.c */
+gb_status gb_find_separator(gb_records *records);
+
+/* sample.c: a summary of each of the first records that is not a comment. */
+typedef struct {
+    int64_t line, count, filled, quotes;
+    int64_t numbers, texts, number_bytes;
+    bool hashed, broken;
+} gb_summary;
+
+enum { GB_SAMPLE_RECORDS = 1000 };
+
+typedef struct {
+    gb_summary rows[GB_SAMPLE_RECORDS];
+    int count;
+    int64_t width; /* the usual count of cells, or 0 if no record is usable */
+} gb_sample;
+
+gb_status gb_take_sample(gb_records *records, gb_sample *sample);  /* from the lines' mark */
+gb_status gb_next_sampled(gb_records *records, gb_record *record); /* the records that it summarised, in turn */
+
+/* table.c */
+typedef struct {
+    int64_t position;
+    bool as_text;
+    /* The rest is the reader's. */
+    enum gb_cell_kind kind; /* GB_CELL_MISSING until a cell settles it */
+    int64_t first_line;     /* of that cell */
+    gb_categories *categories;
+} gb_column;
+
+typedef struct {
+    gb_table_options options; /* set by the caller, which keeps what they point to */
+    gb_input input;
+    gb_records records;
+    gb_table_layout layout;
+    gb_buffer columns, values;
+    char mark; /* the decimal mark so far */
+    bool mark_is_certain;
+    int64_t mark_line, mark_column;
+} gb_table;
+
+/* Open, select each column that is wanted, read, and close whatever happened. */
+gb_status gb_open_table(gb_table *table, const char *path);
+gb_status gb_select_column(gb_table *table, int64_t position, bool as_text);
+gb_status gb_read_table(gb_table *table, gb_dtype dtype, gb_tensor *t);
+void gb_close_table(gb_table *table);
+
+static inline gb_column *gb_columns(const gb_table *table) { return (gb_column *)table->columns.data; }
+static inline int64_t gb_column_count(const gb_table *table) {
+    return table->columns.size / (int64_t)sizeof(gb_column);
+}
+
+/* complaints.c: why a table is refused, and what to pass. Each returns GB_ERROR. */
+gb_status gb_refuse_record(const gb_record *record); /* a broken one */
+gb_status gb_refuse_width(const gb_table *table, const gb_record *record);
+gb_status gb_refuse_mixture(const gb_table *table, const gb_column *column, int64_t line, gb_span cell);
+gb_status gb_refuse_disguise(const gb_table *table, const gb_column *column, gb_span cell);
+gb_status gb_refuse_value(const gb_table *table, const gb_column *column, int64_t line, gb_span cell,
+                          gb_dtype dtype);
+gb_status gb_refuse_second_mark(const gb_table *table, const gb_column *column, int64_t line, gb_span cell);
+gb_status gb_refuse_uncertain_mark(const gb_table *table);
+
+/* table_writer.c. Text arrives quoted and safe. */
+typedef struct {
+    const gb_span *labels; /* to write in place of the codes 1 to `count`, or NULL */
+    int64_t count;
+} gb_column_labels;
+
+typedef struct {
+    const gb_tensor *values; /* [rows, columns] */
+    gb_span header;
+    char separator, decimal;
+    const gb_column_labels *columns;
+} gb_table_contents;
+gb_writer gb_write_table;
+
+#endif
