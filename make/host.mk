@@ -20,7 +20,7 @@ ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
 MODULE_OBJECTS := $(ISAS:%=$(BUILD)/obj/loops_%.o) \
                   $(call objects,$(filter-out src/cpu/loops.c,$(wildcard $(addprefix src/,core/*.c cpu/*.c io/*.c bind/*.c))))
-LUA_FILES := $(sort $(shell find lua -name '*.lua'))
+LUA_FILES := $(sort $(shell find lua -name '*.lua') $(wildcard types/api/*.lua))
 
 # Unloading a module that has started OpenMP threads crashes, hence nodelete. Lua comes from the process.
 $(MODULE): $(MODULE_OBJECTS)
@@ -28,7 +28,7 @@ $(MODULE): $(MODULE_OBJECTS)
 	$(CC) -shared $(CFLAGS) -O3 -flto=auto $(LDFLAGS) -fopenmp -Wl,-soname,gibbous.so,-z,nodelete,-Bsymbolic-functions \
 	  -Wl,-rpath,$(BLAS_DIR) $^ $(IO_LIBS) -ldl -lm -o $@
 
-LINK_HOST = $(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,-rpath,'$$ORIGIN/../lib' $(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE)) -o $@
+LINK_HOST = $(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,-rpath,'$$ORIGIN/../lib' $(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE)) -ledit -o $@
 HOST_OBJECTS := $(call objects,$(wildcard src/host/*.c))
 
 $(HOST): $(HOST_OBJECTS) $(MODULE)
@@ -53,12 +53,19 @@ $(BUILD)/obj/src/bind/module.o: $(BUILD)/gen/modules.def $(LUA_FILES)
 
 $(BUILD)/gen/modules.def: FORCE
 	@mkdir -p $(@D)
-	@printf '%s\n' $(foreach f,$(LUA_FILES),'MODULE($(subst /,_,$(f:.lua=)), "$(subst /,.,$(f:lua/%.lua=%))", "$f")') >$@.new
+	@printf '%s\n' $(foreach f,$(LUA_FILES),'MODULE($(subst /,_,$(f:.lua=)), "$(subst /,.,$(patsubst lua/%,%,$(f:.lua=)))", "$f")') >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+GENERATED_DOCS := docs/reference.md docs/reference types/api/functors.lua types/methods.lua
+generate_docs = rm -rf $1/docs/reference && mkdir -p $1/docs/reference $1/types/api && \
+                $(HOST) tools/docs/main.lua $1 types/api/*.lua
 
 .PHONY: write-docs check-docs
 write-docs: all
-	$(HOST) tools/functor_table.lua >docs/functors.md
+	$(call generate_docs,.)
 
 check-docs: all
-	$(HOST) tools/functor_table.lua | diff - docs/functors.md
+	$(call generate_docs,$(BUILD)/docs)
+	@for path in $(GENERATED_DOCS); do \
+	  diff -r $$path $(BUILD)/docs/$$path || { echo "$$path is out of date; run: make docs"; exit 1; }; \
+	done

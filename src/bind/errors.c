@@ -101,6 +101,9 @@ static int l_raise(lua_State *L) { raise_text(L, luaL_checkstring(L, 1)); }
 /* core.expected(value, what, expected) */
 static int l_expected(lua_State *L) { gb_raise_expected(L, 1, luaL_checkstring(L, 2), luaL_checkstring(L, 3)); }
 
+/* core.names() -> the name of each public function */
+static int l_names(lua_State *L) { return lua_getfield(L, LUA_REGISTRYINDEX, NAMES), 1; }
+
 void gb_open_errors(lua_State *L) {
-    gb_set_private(L, (luaL_Reg[]){{"raise", l_raise}, {"expected", l_expected}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"raise", l_raise}, {"expected", l_expected}, {"names", l_names}, {0}});
 }

@@ -4,7 +4,7 @@
 #include "bind/bind.h"
 #include "core/util.h"
 
-/* The Makefile lists lua/ as lines of MODULE(identifier, name, path). */
+/* The Makefile lists lua/ and types/api/ as lines of MODULE(identifier, name, path). */
 #define MODULE(identifier, name, path) GB_EMBED(identifier, path);
 #include "modules.def"
 #undef MODULE
@@ -17,12 +17,35 @@ static const struct {
 };
 
 #define LOADED "gibbous.module"
+#define GLOBALS "gibbous.globals"
+#define DEFINITIONS "types.api." /* starts the names of those that are text for gb.help, and never run */
+
+static bool is_definitions(int i) { return strncmp(modules[i].name, DEFINITIONS, strlen(DEFINITIONS)) == 0; }
+
+/* core.definitions() -> each topic's file */
+static int l_definitions(lua_State *L) {
+    lua_newtable(L);
+    for (int i = 0; i < GB_COUNT(modules); i++)
+        if (is_definitions(i))
+            lua_pushstring(L, modules[i].source), lua_setfield(L, -2, modules[i].name + strlen(DEFINITIONS));
+    return 1;
+}
+
+/* The library sees the globals as they are now, so it outlives a later `table = gb.load(path)`. */
+static void copy_globals(lua_State *L) {
+    lua_newtable(L);
+    lua_pushglobaltable(L);
+    for (lua_pushnil(L); lua_next(L, -2); lua_rawset(L, -5)) lua_pushvalue(L, -2), lua_insert(L, -2);
+    lua_pop(L, 1);
+    lua_setfield(L, LUA_REGISTRYINDEX, GLOBALS);
+}
 
 static int l_load_module(lua_State *L) {
     lua_Integer i = lua_tointeger(L, lua_upvalueindex(1));
     const char *chunk = lua_pushfstring(L, "=%s", modules[i].name);
     if (luaL_loadbufferx(L, modules[i].source, strlen(modules[i].source), chunk, "t") != LUA_OK)
         return lua_error(L);
+    lua_getfield(L, LUA_REGISTRYINDEX, GLOBALS), lua_setupvalue(L, -2, 1);
     lua_call(L, 0, 1);
     return 1;
 }
@@ -48,11 +71,14 @@ int luaopen_gibbous(lua_State *L) {
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
     int preload = lua_gettop(L), core = preload + 1, gb = preload + 2;
     for (int i = 0; i < GB_COUNT(modules); i++) {
+        if (is_definitions(i)) continue;
         lua_pushinteger(L, i);
         lua_pushcclosure(L, l_load_module, 1);
         lua_setfield(L, preload, modules[i].name);
     }
+    copy_globals(L);
     lua_newtable(L), lua_newtable(L);
+    gb_set_private(L, (luaL_Reg[]){{"definitions", l_definitions}, {0}});
     for (int i = 0; i < GB_COUNT(parts); i++) parts[i](L);
     lua_pushliteral(L, GB_VERSION), lua_setfield(L, gb, "version");
     lua_pushvalue(L, gb), lua_setfield(L, core, "gb");

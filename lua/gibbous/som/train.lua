@@ -5,16 +5,6 @@ local schedule = require "gibbous.som.schedule"
 local state = require "gibbous.som.state"
 local gb = core.gb
 
----@class gibbous.SomTraining
----@field mode? "batch"|"online"
----@field epochs? integer 10
----@field steps? integer online: how many samples to draw, by default epochs × rows
----@field rate? gibbous.Schedule online: {0.5, 0.01}
----@field sigma? gibbous.Schedule from half the longer side to 0.5
----@field radius? gibbous.Schedule no limit
----@field resume? boolean go on from where the same run stopped, or was saved
----@field on_epoch? fun(epoch: integer)
-
 local STEPS_AT_ONCE = 1 << 16 -- of one draw of rows
 
 ---Takes the run as far as `done`. If that is interrupted the map stays where it was, so that it can resume.

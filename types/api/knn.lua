@@ -1,0 +1,138 @@
+---@meta
+-- Nearest neighbours, distances and k-means
+--
+-- Results are exact: ranked by direct differences in float64, with ties to the lower row, for any k ≤ n. NaN or an
+-- infinity is an error that names the row. The [guide](../neighbours.md) has the limits and the method.
+
+---@class gibbous
+local gb = {}
+
+---@class gibbous.knn
+gb.knn = {}
+
+---@alias gibbous.Metric "euclidean"|"cosine"|"manhattan"|"chebyshev"
+
+---@class gibbous.KnnOptions
+---@field k? integer 5
+---@field metric? gibbous.Metric "euclidean", "cosine" (1 − cos), "manhattan" or "chebyshev"
+---@field weights? "uniform"|"distance" "distance" weighs each neighbour by its inverse distance
+---@field task? "classify"|"regress" "classify"
+---@field dtype? "float32"|"float64" float32 for float32, uint8 and bool points, else float64
+---@field device? string by default, that of the points; if given, inputs are moved there
+
+---A model of the k nearest neighbours, with no points yet.
+---
+---```lua
+---local X = gb.tensor { { 0, 0 }, { 1, 0 }, { 5, 5 }, { 6, 5 } }
+---local model = gb.knn.new { k = 1 }:fit(X, gb.tensor { 1, 1, 2, 2 })
+---print(model:predict(gb.tensor { { 4, 4 } })) --> {2}
+---```
+---@param options? gibbous.KnnOptions
+---@return gibbous.Knn
+function gb.knn.new(options) end
+
+---@class gibbous.SearchOptions
+---@field squared? boolean return the squares of the distances
+---@field metric? gibbous.Metric "euclidean", "cosine" (1 − cos), "manhattan" or "chebyshev"
+---@field dtype? "float32"|"float64" float32 for float32, uint8 and bool points, else float64
+---@field device? string by default, that of the points; if given, inputs are moved there
+
+---The k rows of X nearest to each row of Q. It fits, searches and frees in one call.
+---
+---```lua
+---local X = gb.tensor { { 0, 0 }, { 1, 0 }, { 5, 5 }, { 6, 5 } }
+---print(gb.knn.search(X, gb.tensor { { 3, 0 } }, 2)) --> {{2, 3}}  {{2, 1}}
+---```
+---@param X gibbous.Tensor n × d
+---@param Q? gibbous.Tensor m × d; without it, each point's others
+---@param k? integer 5
+---@param options? gibbous.SearchOptions
+---@return gibbous.Tensor distances m × k, nearest first
+---@return gibbous.Tensor indices m × k, rows of X
+---@overload fun(X: gibbous.Tensor, options: gibbous.SearchOptions): gibbous.Tensor, gibbous.Tensor
+---@overload fun(X: gibbous.Tensor, Q: gibbous.Tensor, options: gibbous.SearchOptions): gibbous.Tensor, gibbous.Tensor
+function gb.knn.search(X, Q, k, options) end
+
+---@class gibbous.Knn: gibbous.KnnOptions
+local Knn = {}
+
+---Keeps a copy of the points, in place of any earlier ones. After an error the model is as it was.
+---
+---```lua
+---local X = gb.tensor { { 0, 0 }, { 1, 0 }, { 5, 5 }, { 6, 5 } }
+---local model = gb.knn.new { k = 2, task = "regress" }:fit(X, gb.tensor { 1, 2, 3, 4 })
+---print(model:predict(gb.tensor { { 0, 1 } })) --> {1.5}
+---```
+---@param X gibbous.Tensor n × d
+---@param labels? gibbous.Tensor n classes, or for regression n values or rows of values
+---@return gibbous.Knn
+function Knn:fit(X, labels) end
+
+---The k nearest points to each query.
+---
+---```lua
+---local X = gb.tensor { { 0, 0 }, { 1, 0 }, { 5, 5 }, { 6, 5 } }
+---print(gb.knn.new { k = 1 }:fit(X):kneighbors()) --> {{1}, {1}, {1}, {1}}  {{2}, {1}, {4}, {3}}
+---```
+---@param Q? gibbous.Tensor m × d; without it, each point's others
+---@param k? integer the model's
+---@param options? {squared?: boolean}
+---@return gibbous.Tensor distances m × k, nearest first
+---@return gibbous.Tensor indices m × k, rows of X
+---@overload fun(self: gibbous.Knn, options: {squared?: boolean}): gibbous.Tensor, gibbous.Tensor
+---@overload fun(self: gibbous.Knn, Q: gibbous.Tensor, options: {squared?: boolean}): gibbous.Tensor, gibbous.Tensor
+function Knn:kneighbors(Q, k, options) end
+
+---The neighbours' vote, with ties to the lowest label; or for regression, their mean.
+---
+---```lua
+---local X = gb.tensor { { 0, 0 }, { 1, 0 }, { 5, 5 }, { 6, 5 } }
+---local model = gb.knn.new { k = 3 }:fit(X, gb.tensor { 1, 1, 2, 2 })
+---print(model:predict(gb.tensor { { 0, 1 }, { 7, 7 } })) --> {1, 2}
+---```
+---@param Q? gibbous.Tensor m × d; without it, each point is predicted from its others
+---@return gibbous.Tensor
+function Knn:predict(Q) end
+
+---Releases the model's memory now, as `<close>` does. Calling it again is harmless, and any other use is an error.
+---
+---```lua
+---local model = gb.knn.new():fit(gb.rand(100, 3))
+---model:free()
+---```
+function Knn:free() end
+
+---The distance from each row of A to each of B, by direct differences in float64.
+---
+---```lua
+---print(gb.cdist(gb.tensor { { 0, 0 }, { 3, 4 } })) --> {{0, 5}, {5, 0}}
+---```
+---@param A gibbous.Tensor a × d
+---@param B? gibbous.Tensor b × d; by default A
+---@param options? {metric?: gibbous.Metric} "euclidean", "cosine", "manhattan" or "chebyshev"
+---@return gibbous.Tensor
+---@overload fun(A: gibbous.Tensor, options: {metric?: gibbous.Metric}): gibbous.Tensor
+function gb.cdist(A, B, options) end
+
+---@class gibbous.KmeansOptions
+---@field iterations? integer at most; 300
+---@field init? gibbous.Tensor k × d centres to start from; by default k-means++, from the global generator
+
+---@class gibbous.Clusters
+---@field centers gibbous.Tensor k × d
+---@field labels gibbous.Tensor the centre of each row, from 1
+---@field inertia number the sum of the squared distances to those
+---@field iterations integer
+
+---Finds k clusters by Lloyd's algorithm with exact assignments, until no label changes. A centre that wins no row
+---stays.
+---
+---```lua
+---local X = gb.tensor { { 0, 0 }, { 1, 0 }, { 5, 5 }, { 6, 5 } }
+---print(gb.kmeans(X, 2).inertia) --> 1.0
+---```
+---@param X gibbous.Tensor n × d
+---@param k integer
+---@param options? gibbous.KmeansOptions
+---@return gibbous.Clusters
+function gb.kmeans(X, k, options) end

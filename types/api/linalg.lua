@@ -1,0 +1,109 @@
+---@meta
+-- Products and linear algebra
+--
+-- The functions of `gb.linalg` take one finite matrix of fewer than 2³¹ elements, and wait for the device. They
+-- compute in float64, with LAPACK on the CPU and cuSOLVER on the GPU, and return float64 if an input is, else
+-- float32. Eigenvectors, and the rows of `vt`, have their largest element positive, so that devices agree.
+
+---@class gibbous
+local gb = {}
+
+---@class gibbous.MatmulOptions
+---@field out? gibbous.Tensor where to write
+---@field alpha? number out ← alpha·result + beta·out; 1
+---@field beta? number 0, in which case `out` is not read
+---@field precision? "float32"|"tf32" "tf32" lets the GPU round float32 inputs; otherwise it is true float32
+
+---The matrix product, Σ a[i, k]·b[k, j] over k. It takes vectors, matrices, and batches that broadcast.
+---
+---```lua
+---local x = gb.tensor { { 1, 2, 3 }, { 4, 5, 6 } }
+---print(x:matmul(x:t())) --> {{14, 32}, {32, 77}}
+---```
+---@param a gibbous.Tensor
+---@param b gibbous.Tensor
+---@param options? gibbous.MatmulOptions
+---@return gibbous.Tensor
+function gb.matmul(a, b, options) end
+
+---Σ x·y of two vectors, as a number, with the products taken in float64 or int64.
+---
+---```lua
+---print(gb.dot(gb.range(1, 3), gb.range(4, 6))) --> 32
+---```
+---@param x gibbous.Tensor
+---@param y gibbous.Tensor
+---@return number
+function gb.dot(x, y) end
+
+---The matrix x[i]·y[j] of two vectors.
+---
+---```lua
+---print(gb.outer(gb.range(1, 2), gb.range(1, 3))) --> {{1, 2, 3}, {2, 4, 6}}
+---```
+---@param x gibbous.Tensor
+---@param y gibbous.Tensor
+---@param options? {out?: gibbous.Tensor}
+---@return gibbous.Tensor
+function gb.outer(x, y, options) end
+
+---@class gibbous.linalg
+gb.linalg = {}
+
+---The X with A·X = B. A singular A is an error.
+---
+---```lua
+---local A = gb.tensor { { 4, 2 }, { 2, 7 } }
+---print(gb.linalg.solve(A, gb.tensor { 8, 16 })) --> {1, 2}
+---```
+---@param A gibbous.Tensor n × n
+---@param B gibbous.Tensor n, or n × r
+---@return gibbous.Tensor
+function gb.linalg.solve(A, B) end
+
+---Least squares: the X that brings A·X nearest to B; of several, the shortest.
+---
+---```lua
+---local A = gb.tensor { { 1, 0 }, { 1, 1 }, { 1, 2 } }
+---print(gb.linalg.lstsq(A, gb.tensor { 1, 3, 5 })) --> {1, 2}
+---```
+---@param A gibbous.Tensor m × n
+---@param B gibbous.Tensor m, or m × r
+---@param options? {rcond?: number} singular values up to this share of the largest count as 0
+---@return gibbous.Tensor
+function gb.linalg.lstsq(A, B, options) end
+
+---The lower triangular L with L·Lᵀ = A.
+---
+---```lua
+---local A = gb.tensor { { 4, 2 }, { 2, 7 } }
+---print(gb.linalg.cholesky(A)) --> {{2, 0}, {1, 2.44949}}
+---```
+---@param A gibbous.Tensor symmetric and positive definite
+---@return gibbous.Tensor
+function gb.linalg.cholesky(A) end
+
+---The eigenvalues and eigenvectors of a symmetric matrix.
+---
+---```lua
+---local A = gb.tensor { { 4, 2 }, { 2, 7 } }
+---local values, vectors = gb.linalg.eigh(A)
+---print(values, vectors[{ {}, 2 }]) --> {3, 8}  {0.447214, 0.894427}
+---```
+---@param A gibbous.Tensor symmetric
+---@return gibbous.Tensor values ascending
+---@return gibbous.Tensor vectors one in each column
+function gb.linalg.eigh(A) end
+
+---The thin singular value decomposition, A = u·diag(s)·vt.
+---
+---```lua
+---local A = gb.tensor { { 4, 2 }, { 2, 7 } }
+---local u, s, vt = gb.linalg.svd(A)
+---print((u * s):matmul(vt)) --> {{4, 2}, {2, 7}}
+---```
+---@param A gibbous.Tensor m × n
+---@return gibbous.Tensor u m × min(m, n)
+---@return gibbous.Tensor s descending
+---@return gibbous.Tensor vt min(m, n) × n
+function gb.linalg.svd(A) end
