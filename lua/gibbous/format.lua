@@ -1,22 +1,45 @@
 -- tostring for tensors. A large one shows its corners, and only those leave the device.
 local check = require "gibbous.check"
 local core = require "gibbous.core"
+local gb = core.gb
 
-local EDGE, MOST_ELEMENTS, LINE = 3, 1000, 100
+local EDGE, MOST_ELEMENTS, MOST_IN_CORNERS, LINE = 3, 1000, 300, 100
 local FORMATS = { float32 = "%.6g", float64 = "%.10g" }
 
+---How many positions to show at each end of an axis: fewer if there are many axes.
 ---@param x gibbous.Tensor
----@return gibbous.Tensor corners
----@return boolean[] cut which axes lost their middle
-local function corners(x)
-  local cut, large = {}, x:numel() > MOST_ELEMENTS
-  for axis, size in ipairs(x:shape()) do
-    cut[axis] = large and size > 2 * EDGE
-    if cut[axis] then
-      x = core.gb.cat({ core.narrow(x, axis, 1, EDGE), core.narrow(x, axis, size - EDGE + 1, EDGE) }, axis)
+---@return integer edge
+---@return integer[] shape of what is shown
+local function cut_shape(x)
+  local edge, shape, count = EDGE + 1, x:shape(), x:numel()
+  while count > (edge > EDGE and MOST_ELEMENTS or MOST_IN_CORNERS) do
+    edge, count = edge - 1, 1
+    for axis, size in ipairs(shape) do
+      shape[axis] = math.min(size, 2 * edge)
+      count = count * shape[axis]
     end
   end
-  return x, cut
+  return edge, shape
+end
+
+---@param to gibbous.Tensor
+---@param from gibbous.Tensor
+---@param axis integer the first that may still be longer in `from`
+local function copy_corners(to, from, axis)
+  if to:same_shape(from) then
+    to:copy_(from)
+  elseif to:size(axis) == from:size(axis) then
+    copy_corners(to, from, axis + 1)
+  else
+    local edge = to:size(axis) // 2
+    for half, first in ipairs { 1, from:size(axis) - edge + 1 } do
+      copy_corners(
+        core.narrow(to, axis, 1 + (half - 1) * edge, edge),
+        core.narrow(from, axis, first, edge),
+        axis + 1
+      )
+    end
+  end
 end
 
 ---@param x gibbous.Tensor
@@ -36,8 +59,12 @@ end
 ---@param x gibbous.Tensor
 ---@return string
 local function body(x)
-  local shown, cut = corners(x)
-  local shape, cells, used = shown:shape(), cells_of(shown), 0
+  local shown, edge, shape = x, cut_shape(x)
+  if x:numel() > MOST_ELEMENTS then
+    shown = gb.empty(shape, { dtype = x:dtype(), device = x:device() })
+    copy_corners(shown, x, 1)
+  end
+  local cells, used = cells_of(shown), 0
   local per_line = math.max(1, LINE // (#cells[1] + 2))
 
   ---@param axis integer
@@ -50,7 +77,7 @@ local function body(x)
     local parts, new_line = {}, "," .. ("\n"):rep(math.min(2, math.max(1, #shape - axis))) .. (" "):rep(axis)
     for i = 1, shape[axis] do
       local separator = (axis < #shape or (i - 1) % per_line == 0) and new_line or ", "
-      local gap = cut[axis] and i == EDGE + 1 and "..." .. separator or ""
+      local gap = shape[axis] < x:size(axis) and i == edge + 1 and "..." .. separator or ""
       parts[i] = (i > 1 and separator or "") .. gap .. render(axis + 1)
     end
     return "{" .. table.concat(parts) .. "}"

@@ -1,55 +1,141 @@
--- The read-eval-print loop of the executable.
+-- The read-eval-print loop of the executable. Its parts are in repl/: scope, show and complete.
+local Scope = require "gibbous.repl.scope"
+local show = require "gibbous.repl.show"
 
----@param prompt string
----@return string?
-local function read_line(prompt)
-  io.stdout:write(prompt)
-  io.stdout:flush()
-  return io.stdin:read "l"
+local stdin, stdout, stderr = io.stdin, io.stdout, io.stderr
+local EINTR = 4
+
+---From src/host/editor.c.
+---@class gibbous.Editor
+---@field read fun(prompt: string, complete: function): string|false|nil false at Ctrl-C, nil at the end of input
+---@field remember fun(line: string) adds to the history
+---@field files fun(pattern: string): string[] the paths that match a glob
+
+---@param variable string
+---@param absent string
+---@return string
+local function prompt_from(variable, absent)
+  local value = rawget(_G, variable)
+  local ok, text = pcall(tostring, value or absent)
+  return ok and text or absent
 end
 
----Reads lines until they make an expression or a whole statement.
----@return function|false|nil chunk false for a syntax error, nil at the end of input
----@return string? message
-local function read_chunk()
-  local text = read_line(tostring(rawget(_G, "_PROMPT") or "> "))
-  while text do
-    local expression, unfinished = load("return " .. text, "=stdin")
-    local chunk, message = expression, nil
-    if not chunk then
-      chunk, message = load(text, "=stdin")
-    end
-    if chunk or not (tostring(message):find "<eof>$" or tostring(unfinished):find "<eof>$") then
-      return chunk or false, message
-    end
-    local more = read_line(tostring(rawget(_G, "_PROMPT2") or ">> "))
-    if not more then
-      return false, message
-    end
-    text = text .. "\n" .. more
+---@param prompt string
+---@return string|false|nil
+local function read_plainly(prompt)
+  stdout:write(prompt)
+  stdout:flush()
+  local line, _, code = stdin:read "l"
+  return code ~= EINTR and line
+end
+
+---@param editor gibbous.Editor
+---@param scope gibbous.Scope
+---@return fun(prompt: string): string|false|nil
+local function editing_reader(editor, scope)
+  local function complete(text, columns)
+    return require "gibbous.repl.complete"(text, columns, scope, editor.files)
   end
+  return function(prompt)
+    stdout:flush()
+    local line = editor.read(prompt, complete)
+    if line == false then
+      stdout:write "^C"
+    elseif line and line:find "%S" then
+      editor.remember(line)
+    end
+    return line
+  end
+end
+
+---Keeps the frames of the user's functions, and those only if they say more than the message does.
+---@param message any
+local function report(message)
+  local text, traceback = tostring(message):match "^(.*)\nstack traceback:(.*)$"
+  local frames = {}
+  for frame in (traceback or ""):gmatch "\n\t[^\n]*" do
+    if not (frame:find "^\n\t%[C%]" or frame:find "^\n\tgibbous%." or frame:find "^\n\t%(%.%.%.tail") then
+      frames[#frames + 1] = frame:gsub("upvalue 'input_chunk'$", "main chunk")
+    end
+  end
+  local telling = #frames > 1 or frames[1] and not frames[1]:find "main chunk$"
+  stdout:flush()
+  stderr:write(text or tostring(message), telling and "\nstack traceback:" .. table.concat(frames) or "", "\n")
+end
+
+---What `?name` runs. A variable is explained by its value, unless it only shares a function's name.
+---@param name string
+---@param scope gibbous.Scope
+local function explain(name, scope)
+  local lookup = require "gibbous.help.lookup"
+  local value = scope:follow(name)
+  local by_value = type(value) ~= "string" and lookup.explain(value)
+  local text = type(value) == "function" and by_value or lookup.explain(name) or by_value
+  stdout:write(name == "" and lookup.overview() or text or lookup.suggest(name), "\n")
 end
 
 ---@param ... any
-local function show(...)
+local function print_results(...)
   if select("#", ...) > 0 then
-    print(...)
+    stdout:write(show(...), "\n")
   end
 end
 
----@param protected_call fun(f: function, ...): boolean, ... as pcall, and stops at Ctrl-C
-return function(protected_call)
-  for chunk, message in read_chunk do
-    local ok = chunk
-    if chunk then
-      ok, message = protected_call(function()
-        show(chunk())
-      end)
-    end
-    if not ok then
-      io.stdout:flush()
-      io.stderr:write(message, "\n")
+---Reads lines until they make a whole input.
+---@param read fun(prompt: string): string|false|nil
+---@param scope gibbous.Scope
+---@return function|false|nil run false if there is nothing to run, nil at the end of input
+local function read_input(read, scope)
+  local line, text = read(prompt_from("_PROMPT", "> ")), ""
+  local topic = line and line:match "^%s*%?%s*(.-)%s*$"
+  if topic then
+    return function()
+      explain(topic, scope)
     end
   end
-  io.stdout:write "\n"
+  while line do
+    text = text .. line
+    local input_chunk, message, unfinished = scope:compile(text)
+    if input_chunk then
+      return function()
+        print_results(input_chunk())
+      end
+    end
+    line = unfinished and read(prompt_from("_PROMPT2", ">> "))
+    if not unfinished or line == nil then
+      report(message)
+      return false
+    end
+    text = text .. "\n"
+  end
+  stdout:write "\n"
+  return line
+end
+
+---@param protected_call fun(f: function, ...): boolean, ... as pcall, and stops at Ctrl-C
+---@param editor? gibbous.Editor
+return function(protected_call, editor)
+  local scope = Scope.new()
+  local read = editor and editing_reader(editor, scope) or read_plainly
+  local function run(f, ...)
+    local ok, message = protected_call(f, ...)
+    if not ok then
+      report(message)
+    end
+  end
+
+  if editor then
+    stdout:write "Type ? for help, Tab to complete and Ctrl-D to quit.\n"
+  end
+  repeat
+    local ok, input = pcall(read_input, read, scope)
+    if not ok then
+      report(input)
+    elseif input then
+      run(input)
+    end
+  until input == nil
+  while #scope.closing > 0 do
+    run(scope.close_last, scope)
+  end
 end

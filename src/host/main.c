@@ -7,6 +7,7 @@
 
 #include "bind/bind.h"
 #include "host/call.h"
+#include "host/editor.h"
 #include "host/options.h"
 
 static void check(lua_State *L, int status) {
@@ -92,7 +93,9 @@ static int l_main(lua_State *L) {
     if (interactive) {
         push_module(L, "gibbous.repl");
         lua_pushcfunction(L, gb_call_input);
-        lua_call(L, 1, 0);
+        gb_push_editor(L);
+        lua_call(L, 2, 0);
+        gb_close_editor();
     } else if (bare) {
         run_file(L, NULL, 0, NULL);
     }
