@@ -34,6 +34,15 @@ describe("Ctrl-C #process", function()
     end)
   end
 
+  it("stops a neighbour search, and leaves the model usable", function()
+    local output = session(path, "cpu", {
+      "X = gb.rand(1e6, 4) model = gb.knn.new { k = 1, metric = 'manhattan' }:fit(X)",
+      PRESS .. "model:kneighbors(X)",
+      "print('found', select(2, model:kneighbors(X[{ { 7, 7 } }])):item())",
+    })
+    assert.truthy(output:find "interrupted!.*found\t7\n", output)
+  end)
+
   it("lets __close handlers finish", function()
     local output = session(path, "cpu", {
       "guard = setmetatable({}, { __close = function() for i = 1, 1000 do pcall(type, i) closed = i end end })",
@@ -84,6 +93,16 @@ h.each_device("Ctrl-C #process", function(device)
       assert.truthy(output:find "interrupted! (%d+) of 1000000000000000 steps.*same\t%1\ttrue\ttrue\n", output)
     end)
   end
+
+  it("counts the steps that Adam took in a stopped scan", function()
+    local output = session(path, device, {
+      "n, w, state = gb.zeros(1, { dtype = 'int64' }), gb.ones(4), {}",
+      "function step() n:add_(1) gb.optim.adam_step(w, w, state) end gb.scan(step, 1000)",
+      PRESS .. "gb.scan(step, 1e15)",
+      "print('same', state.steps == n[1] and n[1] > 1000)",
+    })
+    assert.truthy(output:find "interrupted!.*same\ttrue\n", output)
+  end)
 
   for mode, length in pairs { batch = "epochs", online = "steps" } do
     it("stops " .. mode .. " training at a place that it can resume from", function()

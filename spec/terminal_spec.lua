@@ -114,6 +114,14 @@ in_terminal("the REPL in a terminal #process", function()
     expect "\ntrue\n>"
   end)
 
+  it("shows a bar during long training, and ends its line at Ctrl-C", function()
+    start()
+    send "gb.som.new { rows = 2, cols = 2, dim = 2 }:train(gb.rand(9, 2), { epochs = 1e12 })\n"
+    expect "\n%[ +%] +0%% in [^\n]*"
+    send { "C-c" }
+    expect "0%% in [^\n]*\n[^\n]*interrupted!\n>"
+  end)
+
   it("stops a loop, or a wait for input, at every Ctrl-C", function()
     start()
     send "local n = 0\n"

@@ -21,8 +21,9 @@ function gb.help(subject) end
 ---for _ = 1, 100 do bar:update() end
 ---```
 ---@param total integer
+---@param options? {delay?: number} seconds before it appears, so that quick work shows none; 0
 ---@return gibbous.Progress
-function gb.progress(total) end
+function gb.progress(total, options) end
 
 ---@class gibbous.Progress
 local Progress = {}

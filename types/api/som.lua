@@ -73,8 +73,8 @@ function Som:init(X, options) end
 ---@field resume? boolean go on from where the same run stopped or was saved, to the same bits
 ---@field on_epoch? fun(epoch: integer) called after each
 
----Trains the map on the rows of X. It calls `map:init(X)` first, unless the weights have been set or moved. After
----Ctrl-C, the same call with `resume = true` goes on.
+---Trains the map on the rows of X. It calls `map:init(X)` first, unless the weights have been set or moved. A long run
+---without `on_epoch` shows a progress bar. After Ctrl-C, the same call with `resume = true` goes on.
 ---
 ---`rate`, `sigma` and `radius` are schedules: a number, a positive `{from, to}` pair (geometric from the first step
 ---to the last), or `function(t, steps)` with t from 1.

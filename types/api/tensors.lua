@@ -66,13 +66,13 @@ function gb.ones(...) end
 ---@return gibbous.Tensor
 function gb.empty(...) end
 
----A tensor with one value throughout.
+---A tensor with one value throughout. A tensor as the value is broadcast.
 ---
 ---```lua
 ---print(gb.full({ 2, 2 }, 0.5)) --> {{0.5, 0.5}, {0.5, 0.5}}
 ---```
 ---@param shape gibbous.Shape
----@param value number|boolean
+---@param value number|boolean|gibbous.Tensor
 ---@param options? gibbous.Placement
 ---@return gibbous.Tensor
 function gb.full(shape, value, options) end

@@ -6,6 +6,7 @@ local state = require "gibbous.som.state"
 local gb = core.gb
 
 local STEPS_AT_ONCE = 1 << 16 -- of one draw of rows
+local SECONDS_BEFORE_BAR = 1
 
 ---Takes the run as far as `done`. If that is interrupted the map stays where it was, so that it can resume.
 ---@param map gibbous.Som
@@ -29,13 +30,16 @@ end
 ---@param map gibbous.Som
 ---@param X gibbous.Tensor
 ---@param run gibbous.SomTraining
-local function train_batch(map, X, run)
+---@param bar? gibbous.Progress if there is no on_epoch
+local function train_batch(map, X, run, bar)
   for epoch = map.position.done + 1, run.epochs do
     advance(map, epoch, map.batch_step, X, {
       sigma = schedule.at(run.sigma, epoch, run.epochs),
       radius = schedule.at(run.radius, epoch, run.epochs),
     })
-    if run.on_epoch then
+    if bar then
+      bar:update()
+    else
       run.on_epoch(epoch)
     end
   end
@@ -45,7 +49,8 @@ end
 ---@param map gibbous.Som
 ---@param X gibbous.Tensor
 ---@param run gibbous.SomTraining
-local function train_online(map, X, run)
+---@param bar? gibbous.Progress if there is no on_epoch
+local function train_online(map, X, run, bar)
   local position, device = map.position or {}, X:device()
   local steps = position.total
   for start = position.done - position.done % STEPS_AT_ONCE, steps - 1, STEPS_AT_ONCE do
@@ -62,7 +67,9 @@ local function train_online(map, X, run)
         sigma = schedule.between(run.sigma, first, last, steps, device),
         radius = schedule.between(run.radius, first, last, steps, device),
       })
-      if run.on_epoch and (last % #X == 0 or last == steps) then
+      if bar then
+        bar:update(last - first + 1)
+      elseif last % #X == 0 or last == steps then
         run.on_epoch(epoch)
       end
       first = last + 1
@@ -113,6 +120,10 @@ return function(map, X, options)
   map.untouched = nil
   map.position = position or { mode = mode, total = total, done = 0, calls = map.generator.calls }
   local loop = online and train_online or train_batch
-  loop(map, X, run)
+  -- What on_epoch prints would collide with a bar.
+  local bar <close> = not run.on_epoch
+      and gb.progress(total - map.position.done, { delay = SECONDS_BEFORE_BAR })
+    or nil
+  loop(map, X, run, bar)
   return map
 end
