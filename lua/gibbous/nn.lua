@@ -1,1 +1,8 @@
-return {}
+-- gb.nn: the layers of convolutional networks, and their gradients. types/api/nn.lua describes each function.
+local publish = require "gibbous.publish"
+
+local nn = {}
+for _, part in ipairs { "convolution", "pooling", "normalization", "sampling" } do
+  publish.table("gb.nn.", require("gibbous.nn." .. part), true, nn)
+end
+return nn
