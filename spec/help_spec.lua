@@ -116,6 +116,10 @@ describe("gb.help", function()
     end
   end)
 
+  it("spells out aliases and classes of options", function()
+    assert.truthy(help(gb.var):find "axes +integer|integer%[%]: all\n.*\n +ddof .*\n +keepdims ")
+  end)
+
   it("finds the methods of models, and lists their options", function()
     local map = gb.som.new { rows = 1, cols = 2, dim = 1 }
     local text = help(map.train)

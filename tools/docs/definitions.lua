@@ -49,7 +49,7 @@ end
 local function define(f, in_place)
   local name, options = f.name .. (in_place and "_" or ""), in_place and "MaskOption" or "FunctorOptions"
   local text = in_place and ("In place: %s ← %s."):format(f.arguments[1].name, f.meaning)
-    or ("For each element: %s. Type: %s."):format(f.meaning, f.type)
+    or ("%s. Elementwise; type: %s."):format(f.meaning, f.type)
   local lines =
     { "---" .. layout.wrap("", text, 115):gsub("\n", "\n---"), "---", "---```lua", example(f, name), "---```" }
   local names, typed, overloads = {}, {}, {}

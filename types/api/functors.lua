@@ -16,7 +16,7 @@ local gb = {}
 
 -- `make docs` writes this file from src/core/functors.def.
 
----For each element: x. Type: promoted.
+---x. Elementwise; type: promoted.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -27,7 +27,7 @@ local gb = {}
 ---@return gibbous.Tensor|any
 function gb.copy(x, options) end
 
----For each element: value, in the shape and type of x. Type: as x.
+---value, in the shape and type of x. Elementwise; type: as x.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -51,7 +51,7 @@ function gb.fill(x, value, options) end
 ---@return gibbous.Tensor
 function gb.fill_(x, value, options) end
 
----For each element: x, broadcast against y. Type: promoted.
+---x, broadcast against y. Elementwise; type: promoted.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -75,7 +75,7 @@ function gb.first(x, y, options) end
 ---@return gibbous.Tensor
 function gb.first_(x, y, options) end
 
----For each element: y, broadcast against x. Type: promoted.
+---y, broadcast against x. Elementwise; type: promoted.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -99,7 +99,7 @@ function gb.second(x, y, options) end
 ---@return gibbous.Tensor
 function gb.second_(x, y, options) end
 
----For each element: x where the mask holds, else y. Type: promoted.
+---x where the mask holds, else y. Elementwise; type: promoted.
 ---
 ---```lua
 ---local mask = gb.tensor { true, false, true }
@@ -125,7 +125,7 @@ function gb.where(mask, x, y, options) end
 ---@return gibbous.Tensor
 function gb.where_(mask, x, y, options) end
 
----For each element: x + y. Type: promoted; bools give int64.
+---x + y. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -149,7 +149,7 @@ function gb.add(x, y, options) end
 ---@return gibbous.Tensor
 function gb.add_(x, y, options) end
 
----For each element: x − y. Type: promoted; bools give int64.
+---x − y. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -173,7 +173,7 @@ function gb.sub(x, y, options) end
 ---@return gibbous.Tensor
 function gb.sub_(x, y, options) end
 
----For each element: y − x. Type: promoted; bools give int64.
+---y − x. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -197,7 +197,7 @@ function gb.rsub(x, y, options) end
 ---@return gibbous.Tensor
 function gb.rsub_(x, y, options) end
 
----For each element: x·y. Type: promoted; bools give int64.
+---x·y. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -221,7 +221,7 @@ function gb.mul(x, y, options) end
 ---@return gibbous.Tensor
 function gb.mul_(x, y, options) end
 
----For each element: x/y. Type: float.
+---x/y. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -245,7 +245,7 @@ function gb.div(x, y, options) end
 ---@return gibbous.Tensor
 function gb.div_(x, y, options) end
 
----For each element: y/x. Type: float.
+---y/x. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -269,7 +269,7 @@ function gb.rdiv(x, y, options) end
 ---@return gibbous.Tensor
 function gb.rdiv_(x, y, options) end
 
----For each element: ⌊x/y⌋, as Lua's `//`; 0 for an integer y = 0. Type: promoted; bools give int64.
+---⌊x/y⌋, as Lua's `//`; 0 for an integer y = 0. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -293,7 +293,7 @@ function gb.floor_divide(x, y, options) end
 ---@return gibbous.Tensor
 function gb.floor_divide_(x, y, options) end
 
----For each element: x − ⌊x/y⌋·y, as Lua's `%`; 0 for an integer y = 0. Type: promoted; bools give int64.
+---x − ⌊x/y⌋·y, as Lua's `%`; 0 for an integer y = 0. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -317,7 +317,7 @@ function gb.remainder(x, y, options) end
 ---@return gibbous.Tensor
 function gb.remainder_(x, y, options) end
 
----For each element: x to the power a; integers stay integers. Type: promoted; bools give int64.
+---x to the power a; integers stay integers. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -341,7 +341,7 @@ function gb.pow(x, a, options) end
 ---@return gibbous.Tensor
 function gb.pow_(x, a, options) end
 
----For each element: a·x^(a − 1); 0 when a = 0. Type: float.
+---a·x^(a − 1); 0 when a = 0. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -365,7 +365,7 @@ function gb.pow_grad(x, a, options) end
 ---@return gibbous.Tensor
 function gb.pow_grad_(x, a, options) end
 
----For each element: −x. Type: promoted; bools give int64.
+---−x. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -387,7 +387,7 @@ function gb.neg(x, options) end
 ---@return gibbous.Tensor
 function gb.neg_(x, options) end
 
----For each element: the magnitude of x. Type: promoted.
+---the magnitude of x. Elementwise; type: promoted.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -409,7 +409,7 @@ function gb.abs(x, options) end
 ---@return gibbous.Tensor
 function gb.abs_(x, options) end
 
----For each element: −1, 0 or 1. Type: promoted; bools give int64.
+---−1, 0 or 1. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -431,7 +431,7 @@ function gb.sign(x, options) end
 ---@return gibbous.Tensor
 function gb.sign_(x, options) end
 
----For each element: x². Type: promoted; bools give int64.
+---x². Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -453,7 +453,7 @@ function gb.square(x, options) end
 ---@return gibbous.Tensor
 function gb.square_(x, options) end
 
----For each element: √x. Type: float.
+---√x. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -475,7 +475,7 @@ function gb.sqrt(x, options) end
 ---@return gibbous.Tensor
 function gb.sqrt_(x, options) end
 
----For each element: 1/√x. Type: float.
+---1/√x. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -497,7 +497,7 @@ function gb.rsqrt(x, options) end
 ---@return gibbous.Tensor
 function gb.rsqrt_(x, options) end
 
----For each element: 1/x. Type: float.
+---1/x. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -519,7 +519,7 @@ function gb.reciprocal(x, options) end
 ---@return gibbous.Tensor
 function gb.reciprocal_(x, options) end
 
----For each element: 1 − x. Type: promoted; bools give int64.
+---1 − x. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -541,7 +541,7 @@ function gb.one_minus(x, options) end
 ---@return gibbous.Tensor
 function gb.one_minus_(x, options) end
 
----For each element: a·x + b. Type: promoted; bools give int64.
+---a·x + b. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -567,7 +567,7 @@ function gb.affine(x, a, b, options) end
 ---@return gibbous.Tensor
 function gb.affine_(x, a, b, options) end
 
----For each element: a·x + y. Type: promoted; bools give int64.
+---a·x + y. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -593,7 +593,7 @@ function gb.axpy(x, y, a, options) end
 ---@return gibbous.Tensor
 function gb.axpy_(x, y, a, options) end
 
----For each element: x + b·y. Type: promoted; bools give int64.
+---x + b·y. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -619,7 +619,7 @@ function gb.xpby(x, y, b, options) end
 ---@return gibbous.Tensor
 function gb.xpby_(x, y, b, options) end
 
----For each element: a·x + b·y. Type: promoted; bools give int64.
+---a·x + b·y. Elementwise; type: promoted; bools give int64.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -647,7 +647,7 @@ function gb.axpby(x, y, a, b, options) end
 ---@return gibbous.Tensor
 function gb.axpby_(x, y, a, b, options) end
 
----For each element: x + weight·(y − x). Type: float.
+---x + weight·(y − x). Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -673,7 +673,7 @@ function gb.lerp(x, y, weight, options) end
 ---@return gibbous.Tensor
 function gb.lerp_(x, y, weight, options) end
 
----For each element: √(x² + y²), without overflow. Type: float.
+---√(x² + y²), without overflow. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -697,7 +697,7 @@ function gb.hypot(x, y, options) end
 ---@return gibbous.Tensor
 function gb.hypot_(x, y, options) end
 
----For each element: the lesser; NaN if either is. Type: promoted.
+---the lesser; NaN if either is. Elementwise; type: promoted.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -721,7 +721,7 @@ function gb.minimum(x, y, options) end
 ---@return gibbous.Tensor
 function gb.minimum_(x, y, options) end
 
----For each element: the greater; NaN if either is. Type: promoted.
+---the greater; NaN if either is. Elementwise; type: promoted.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -745,7 +745,7 @@ function gb.maximum(x, y, options) end
 ---@return gibbous.Tensor
 function gb.maximum_(x, y, options) end
 
----For each element: min(max(x, low), high). Type: promoted.
+---min(max(x, low), high). Elementwise; type: promoted.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -771,7 +771,7 @@ function gb.clamp(x, low, high, options) end
 ---@return gibbous.Tensor
 function gb.clamp_(x, low, high, options) end
 
----For each element: sign(x)·max(abs(x) − threshold, 0). Type: float.
+---sign(x)·max(abs(x) − threshold, 0). Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -795,7 +795,7 @@ function gb.shrink(x, threshold, options) end
 ---@return gibbous.Tensor
 function gb.shrink_(x, threshold, options) end
 
----For each element: rounded down. Type: promoted.
+---rounded down. Elementwise; type: promoted.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -817,7 +817,7 @@ function gb.floor(x, options) end
 ---@return gibbous.Tensor
 function gb.floor_(x, options) end
 
----For each element: rounded up. Type: promoted.
+---rounded up. Elementwise; type: promoted.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -839,7 +839,7 @@ function gb.ceil(x, options) end
 ---@return gibbous.Tensor
 function gb.ceil_(x, options) end
 
----For each element: rounded to the nearest; halves go to the even neighbour. Type: promoted.
+---rounded to the nearest; halves go to the even neighbour. Elementwise; type: promoted.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -861,7 +861,7 @@ function gb.round(x, options) end
 ---@return gibbous.Tensor
 function gb.round_(x, options) end
 
----For each element: rounded toward zero. Type: promoted.
+---rounded toward zero. Elementwise; type: promoted.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -883,8 +883,8 @@ function gb.trunc(x, options) end
 ---@return gibbous.Tensor
 function gb.trunc_(x, options) end
 
----For each element: x with NaN and infinities replaced; by default the latter become the largest finite numbers.
----Type: as x.
+---x with NaN and infinities replaced; by default the latter become the largest finite numbers. Elementwise; type: as
+---x.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -918,7 +918,7 @@ function gb.nan_to_num(x, nan, posinf, neginf, options) end
 ---@overload fun(x: any, nan: any, posinf: any, options: gibbous.MaskOption): gibbous.Tensor
 function gb.nan_to_num_(x, nan, posinf, neginf, options) end
 
----For each element: eˣ. Type: float.
+---eˣ. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -940,7 +940,7 @@ function gb.exp(x, options) end
 ---@return gibbous.Tensor
 function gb.exp_(x, options) end
 
----For each element: 2ˣ. Type: float.
+---2ˣ. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -962,7 +962,7 @@ function gb.exp2(x, options) end
 ---@return gibbous.Tensor
 function gb.exp2_(x, options) end
 
----For each element: eˣ − 1, accurate near 0. Type: float.
+---eˣ − 1, accurate near 0. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -984,7 +984,7 @@ function gb.expm1(x, options) end
 ---@return gibbous.Tensor
 function gb.expm1_(x, options) end
 
----For each element: ln x. Type: float.
+---ln x. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1006,7 +1006,7 @@ function gb.log(x, options) end
 ---@return gibbous.Tensor
 function gb.log_(x, options) end
 
----For each element: the logarithm to base 2. Type: float.
+---the logarithm to base 2. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1028,7 +1028,7 @@ function gb.log2(x, options) end
 ---@return gibbous.Tensor
 function gb.log2_(x, options) end
 
----For each element: the logarithm to base 10. Type: float.
+---the logarithm to base 10. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1050,7 +1050,7 @@ function gb.log10(x, options) end
 ---@return gibbous.Tensor
 function gb.log10_(x, options) end
 
----For each element: ln(1 + x), accurate near 0. Type: float.
+---ln(1 + x), accurate near 0. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1072,7 +1072,7 @@ function gb.log1p(x, options) end
 ---@return gibbous.Tensor
 function gb.log1p_(x, options) end
 
----For each element: −ln x. Type: float.
+---−ln x. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1094,7 +1094,7 @@ function gb.neg_log(x, options) end
 ---@return gibbous.Tensor
 function gb.neg_log_(x, options) end
 
----For each element: ln(eˣ + eʸ), without overflow. Type: float.
+---ln(eˣ + eʸ), without overflow. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1118,7 +1118,7 @@ function gb.logaddexp(x, y, options) end
 ---@return gibbous.Tensor
 function gb.logaddexp_(x, y, options) end
 
----For each element: the sine. Type: float.
+---the sine. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1140,7 +1140,7 @@ function gb.sin(x, options) end
 ---@return gibbous.Tensor
 function gb.sin_(x, options) end
 
----For each element: the cosine. Type: float.
+---the cosine. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1162,7 +1162,7 @@ function gb.cos(x, options) end
 ---@return gibbous.Tensor
 function gb.cos_(x, options) end
 
----For each element: the tangent. Type: float.
+---the tangent. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1184,7 +1184,7 @@ function gb.tan(x, options) end
 ---@return gibbous.Tensor
 function gb.tan_(x, options) end
 
----For each element: the inverse sine. Type: float.
+---the inverse sine. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1206,7 +1206,7 @@ function gb.asin(x, options) end
 ---@return gibbous.Tensor
 function gb.asin_(x, options) end
 
----For each element: the inverse cosine. Type: float.
+---the inverse cosine. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1228,7 +1228,7 @@ function gb.acos(x, options) end
 ---@return gibbous.Tensor
 function gb.acos_(x, options) end
 
----For each element: the inverse tangent. Type: float.
+---the inverse tangent. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1250,7 +1250,7 @@ function gb.atan(x, options) end
 ---@return gibbous.Tensor
 function gb.atan_(x, options) end
 
----For each element: the angle of the point (x, y). Type: float.
+---the angle of the point (x, y). Elementwise; type: float.
 ---
 ---```lua
 ---local y = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1274,7 +1274,7 @@ function gb.atan2(y, x, options) end
 ---@return gibbous.Tensor
 function gb.atan2_(y, x, options) end
 
----For each element: the hyperbolic sine. Type: float.
+---the hyperbolic sine. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1296,7 +1296,7 @@ function gb.sinh(x, options) end
 ---@return gibbous.Tensor
 function gb.sinh_(x, options) end
 
----For each element: the hyperbolic cosine. Type: float.
+---the hyperbolic cosine. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1318,7 +1318,7 @@ function gb.cosh(x, options) end
 ---@return gibbous.Tensor
 function gb.cosh_(x, options) end
 
----For each element: the inverse hyperbolic tangent. Type: float.
+---the inverse hyperbolic tangent. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1340,7 +1340,7 @@ function gb.atanh(x, options) end
 ---@return gibbous.Tensor
 function gb.atanh_(x, options) end
 
----For each element: the error function. Type: float.
+---the error function. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1362,7 +1362,7 @@ function gb.erf(x, options) end
 ---@return gibbous.Tensor
 function gb.erf_(x, options) end
 
----For each element: 1 − erf(x), accurate for large x. Type: float.
+---1 − erf(x), accurate for large x. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1384,7 +1384,7 @@ function gb.erfc(x, options) end
 ---@return gibbous.Tensor
 function gb.erfc_(x, options) end
 
----For each element: max(x, 0). Type: promoted.
+---max(x, 0). Elementwise; type: promoted.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1406,7 +1406,7 @@ function gb.relu(x, options) end
 ---@return gibbous.Tensor
 function gb.relu_(x, options) end
 
----For each element: 1/(1 + e^(−x/temperature)). Type: float.
+---1/(1 + e^(−x/temperature)). Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1432,7 +1432,7 @@ function gb.sigmoid(x, temperature, options) end
 ---@overload fun(x: any, options: gibbous.MaskOption): gibbous.Tensor
 function gb.sigmoid_(x, temperature, options) end
 
----For each element: y·(1 − y), from the sigmoid's output y. Type: float.
+---y·(1 − y), from the sigmoid's output y. Elementwise; type: float.
 ---
 ---```lua
 ---local y = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1454,7 +1454,7 @@ function gb.sigmoid_grad(y, options) end
 ---@return gibbous.Tensor
 function gb.sigmoid_grad_(y, options) end
 
----For each element: a·tanh(b·x). Type: float.
+---a·tanh(b·x). Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1484,7 +1484,7 @@ function gb.tanh(x, a, b, options) end
 ---@overload fun(x: any, a: any, options: gibbous.MaskOption): gibbous.Tensor
 function gb.tanh_(x, a, b, options) end
 
----For each element: (b/a)·(a + y)·(a − y), from tanh's output y. Type: float.
+---(b/a)·(a + y)·(a − y), from tanh's output y. Elementwise; type: float.
 ---
 ---```lua
 ---local y = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1514,7 +1514,7 @@ function gb.tanh_grad(y, a, b, options) end
 ---@overload fun(y: any, a: any, options: gibbous.MaskOption): gibbous.Tensor
 function gb.tanh_grad_(y, a, b, options) end
 
----For each element: ln(1 + e^(beta·x))/beta. Type: float.
+---ln(1 + e^(beta·x))/beta. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1540,7 +1540,7 @@ function gb.softplus(x, beta, options) end
 ---@overload fun(x: any, options: gibbous.MaskOption): gibbous.Tensor
 function gb.softplus_(x, beta, options) end
 
----For each element: 1 − e^(−beta·y), from softplus's output y. Type: float.
+---1 − e^(−beta·y), from softplus's output y. Elementwise; type: float.
 ---
 ---```lua
 ---local y = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1566,7 +1566,7 @@ function gb.softplus_grad(y, beta, options) end
 ---@overload fun(y: any, options: gibbous.MaskOption): gibbous.Tensor
 function gb.softplus_grad_(y, beta, options) end
 
----For each element: √(x² + eps). Type: float.
+---√(x² + eps). Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1590,7 +1590,7 @@ function gb.smooth_abs(x, eps, options) end
 ---@return gibbous.Tensor
 function gb.smooth_abs_(x, eps, options) end
 
----For each element: x/√(x² + eps); 0 at x = 0. Type: float.
+---x/√(x² + eps); 0 at x = 0. Elementwise; type: float.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1614,7 +1614,7 @@ function gb.smooth_abs_grad(x, eps, options) end
 ---@return gibbous.Tensor
 function gb.smooth_abs_grad_(x, eps, options) end
 
----For each element: −t·ln s − (1 − t)·ln(1 − s), with s = sigmoid(z). Type: float.
+---−t·ln s − (1 − t)·ln(1 − s), with s = sigmoid(z). Elementwise; type: float.
 ---
 ---```lua
 ---local z = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1638,7 +1638,7 @@ function gb.bce_with_logits(z, t, options) end
 ---@return gibbous.Tensor
 function gb.bce_with_logits_(z, t, options) end
 
----For each element: p·ln(p/q) + (1 − p)·ln((1 − p)/(1 − q)), with p and q clamped to [eps, 1 − eps]. Type: float.
+---p·ln(p/q) + (1 − p)·ln((1 − p)/(1 − q)), with p and q clamped to [eps, 1 − eps]. Elementwise; type: float.
 ---
 ---```lua
 ---local p = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1666,7 +1666,7 @@ function gb.bernoulli_kl(p, q, eps, options) end
 ---@overload fun(p: any, q: any, options: gibbous.MaskOption): gibbous.Tensor
 function gb.bernoulli_kl_(p, q, eps, options) end
 
----For each element: (q − p)/(q·(1 − q)), the derivative by q, with the same clamp. Type: float.
+---(q − p)/(q·(1 − q)), the derivative by q, with the same clamp. Elementwise; type: float.
 ---
 ---```lua
 ---local p = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1694,7 +1694,7 @@ function gb.bernoulli_kl_grad(p, q, eps, options) end
 ---@overload fun(p: any, q: any, options: gibbous.MaskOption): gibbous.Tensor
 function gb.bernoulli_kl_grad_(p, q, eps, options) end
 
----For each element: max(0, abs(z − t) − eps)². Type: float.
+---max(0, abs(z − t) − eps)². Elementwise; type: float.
 ---
 ---```lua
 ---local z = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1720,7 +1720,7 @@ function gb.squared_epsilon_insensitive_loss(z, t, eps, options) end
 ---@return gibbous.Tensor
 function gb.squared_epsilon_insensitive_loss_(z, t, eps, options) end
 
----For each element: 2·shrink(z − t, eps). Type: float.
+---2·shrink(z − t, eps). Elementwise; type: float.
 ---
 ---```lua
 ---local z = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1746,7 +1746,7 @@ function gb.squared_epsilon_insensitive_loss_grad(z, t, eps, options) end
 ---@return gibbous.Tensor
 function gb.squared_epsilon_insensitive_loss_grad_(z, t, eps, options) end
 
----For each element: h = max(0, margin − t·z), for t = ±1. Type: float.
+---h = max(0, margin − t·z), for t = ±1. Elementwise; type: float.
 ---
 ---```lua
 ---local z = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1774,7 +1774,7 @@ function gb.hinge_loss(z, t, margin, options) end
 ---@overload fun(z: any, t: any, options: gibbous.MaskOption): gibbous.Tensor
 function gb.hinge_loss_(z, t, margin, options) end
 
----For each element: −t where h > 0, else 0. Type: float.
+---−t where h > 0, else 0. Elementwise; type: float.
 ---
 ---```lua
 ---local z = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1802,7 +1802,7 @@ function gb.hinge_loss_grad(z, t, margin, options) end
 ---@overload fun(z: any, t: any, options: gibbous.MaskOption): gibbous.Tensor
 function gb.hinge_loss_grad_(z, t, margin, options) end
 
----For each element: h². Type: float.
+---h². Elementwise; type: float.
 ---
 ---```lua
 ---local z = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1830,7 +1830,7 @@ function gb.squared_hinge_loss(z, t, margin, options) end
 ---@overload fun(z: any, t: any, options: gibbous.MaskOption): gibbous.Tensor
 function gb.squared_hinge_loss_(z, t, margin, options) end
 
----For each element: −2·t·h. Type: float.
+---−2·t·h. Elementwise; type: float.
 ---
 ---```lua
 ---local z = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1858,7 +1858,7 @@ function gb.squared_hinge_loss_grad(z, t, margin, options) end
 ---@overload fun(z: any, t: any, options: gibbous.MaskOption): gibbous.Tensor
 function gb.squared_hinge_loss_grad_(z, t, margin, options) end
 
----For each element: x = y. Type: bool.
+---x = y. Elementwise; type: bool.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1882,7 +1882,7 @@ function gb.eq(x, y, options) end
 ---@return gibbous.Tensor
 function gb.eq_(x, y, options) end
 
----For each element: x ≠ y. Type: bool.
+---x ≠ y. Elementwise; type: bool.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1906,7 +1906,7 @@ function gb.ne(x, y, options) end
 ---@return gibbous.Tensor
 function gb.ne_(x, y, options) end
 
----For each element: x < y. Type: bool.
+---x < y. Elementwise; type: bool.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1930,7 +1930,7 @@ function gb.lt(x, y, options) end
 ---@return gibbous.Tensor
 function gb.lt_(x, y, options) end
 
----For each element: x ≤ y. Type: bool.
+---x ≤ y. Elementwise; type: bool.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1954,7 +1954,7 @@ function gb.le(x, y, options) end
 ---@return gibbous.Tensor
 function gb.le_(x, y, options) end
 
----For each element: x > y. Type: bool.
+---x > y. Elementwise; type: bool.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -1978,7 +1978,7 @@ function gb.gt(x, y, options) end
 ---@return gibbous.Tensor
 function gb.gt_(x, y, options) end
 
----For each element: x ≥ y. Type: bool.
+---x ≥ y. Elementwise; type: bool.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -2002,7 +2002,7 @@ function gb.ge(x, y, options) end
 ---@return gibbous.Tensor
 function gb.ge_(x, y, options) end
 
----For each element: both are not 0. Type: bool.
+---both are not 0. Elementwise; type: bool.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -2026,7 +2026,7 @@ function gb.logical_and(x, y, options) end
 ---@return gibbous.Tensor
 function gb.logical_and_(x, y, options) end
 
----For each element: either is not 0. Type: bool.
+---either is not 0. Elementwise; type: bool.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -2050,7 +2050,7 @@ function gb.logical_or(x, y, options) end
 ---@return gibbous.Tensor
 function gb.logical_or_(x, y, options) end
 
----For each element: exactly one is not 0. Type: bool.
+---exactly one is not 0. Elementwise; type: bool.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -2074,7 +2074,7 @@ function gb.logical_xor(x, y, options) end
 ---@return gibbous.Tensor
 function gb.logical_xor_(x, y, options) end
 
----For each element: x = 0. Type: bool.
+---x = 0. Elementwise; type: bool.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -2096,7 +2096,7 @@ function gb.logical_not(x, options) end
 ---@return gibbous.Tensor
 function gb.logical_not_(x, options) end
 
----For each element: x is NaN. Type: bool.
+---x is NaN. Elementwise; type: bool.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -2118,7 +2118,7 @@ function gb.isnan(x, options) end
 ---@return gibbous.Tensor
 function gb.isnan_(x, options) end
 
----For each element: x is ±∞. Type: bool.
+---x is ±∞. Elementwise; type: bool.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }
@@ -2140,7 +2140,7 @@ function gb.isinf(x, options) end
 ---@return gibbous.Tensor
 function gb.isinf_(x, options) end
 
----For each element: x is neither NaN nor ±∞. Type: bool.
+---x is neither NaN nor ±∞. Elementwise; type: bool.
 ---
 ---```lua
 ---local x = gb.tensor { 0.25, 0.5, 0.75 }

@@ -14,7 +14,7 @@ gb.knn = {}
 
 ---@class gibbous.KnnOptions
 ---@field k? integer 5
----@field metric? gibbous.Metric "euclidean", "cosine" (1 − cos), "manhattan" or "chebyshev"
+---@field metric? gibbous.Metric "euclidean"; the cosine distance is 1 − cos
 ---@field weights? "uniform"|"distance" "distance" weighs each neighbour by its inverse distance
 ---@field task? "classify"|"regress" "classify"
 ---@field dtype? "float32"|"float64" float32 for float32, uint8 and bool points, else float64
@@ -33,7 +33,7 @@ function gb.knn.new(options) end
 
 ---@class gibbous.SearchOptions
 ---@field squared? boolean return the squares of the distances
----@field metric? gibbous.Metric "euclidean", "cosine" (1 − cos), "manhattan" or "chebyshev"
+---@field metric? gibbous.Metric "euclidean"; the cosine distance is 1 − cos
 ---@field dtype? "float32"|"float64" float32 for float32, uint8 and bool points, else float64
 ---@field device? string by default, that of the points; if given, inputs are moved there
 
@@ -109,7 +109,7 @@ function Knn:free() end
 ---```
 ---@param A gibbous.Tensor a × d
 ---@param B? gibbous.Tensor b × d; by default A
----@param options? {metric?: gibbous.Metric} "euclidean", "cosine", "manhattan" or "chebyshev"
+---@param options? {metric?: gibbous.Metric} "euclidean"
 ---@return gibbous.Tensor
 ---@overload fun(A: gibbous.Tensor, options: {metric?: gibbous.Metric}): gibbous.Tensor
 function gb.cdist(A, B, options) end

@@ -11,6 +11,29 @@ local parse = require "gibbous.help.parse"
 
 local catalog = {}
 
+---Spells out the aliases in parameters and fields, since a reader cannot follow them as an editor does.
+---@param topics gibbous.help.Topic[]
+local function expand_aliases(topics)
+  local aliases = {}
+  for _, topic in ipairs(topics) do
+    for name, type in pairs(topic.aliases) do
+      aliases[name] = type
+    end
+  end
+  local function expand(name, brackets)
+    return aliases[name] and (brackets == "" and "%s" or "(%s)[]"):format(aliases[name])
+  end
+  for _, topic in ipairs(topics) do
+    for kind, part in pairs { functions = "parameters", classes = "fields" } do
+      for _, entry in ipairs(topic[kind]) do
+        for _, item in ipairs(entry[part]) do
+          item.type = item.type:gsub("(gibbous%.[%w_.]+)(%[?%]?)", expand)
+        end
+      end
+    end
+  end
+end
+
 ---@param sources table<string, string> each topic's definitions
 ---@return gibbous.help.Catalog
 function catalog.new(sources)
@@ -33,6 +56,7 @@ function catalog.new(sources)
   table.sort(all.topics, function(a, b)
     return a.name < b.name
   end)
+  expand_aliases(all.topics)
   return all
 end
 

@@ -30,17 +30,17 @@ function layout.wrap(lead, text, width)
   return (table.concat(lines, "\n"):gsub(" +$", ""))
 end
 
----Pairs of a label and its text, with the texts aligned.
+---Pairs of a label and its text, with the texts aligned unless a label is very long.
 ---@param rows string[][]
 ---@param width integer
 ---@return string
 function layout.list(rows, width)
   local lines, widest = {}, 0
   for _, row in ipairs(rows) do
-    widest = math.max(widest, layout.width(row[1]))
+    widest = math.max(widest, layout.width(row[1]) <= width // 3 and layout.width(row[1]) or 0)
   end
   for i, row in ipairs(rows) do
-    lines[i] = layout.wrap("  " .. layout.pad(row[1], widest + 2), row[2], width)
+    lines[i] = layout.wrap("  " .. layout.pad(row[1], widest) .. "  ", row[2], width)
   end
   return table.concat(lines, "\n")
 end

@@ -2,7 +2,7 @@
 local catalog = require "gibbous.help.catalog"
 local layout = require "gibbous.help.layout"
 
-local WIDTH, MOST_SUMMARIES = 80, 60
+local WIDTH = 80
 
 local page = {}
 
@@ -49,11 +49,16 @@ end
 ---@param entries gibbous.help.Entry[]
 ---@return string
 function page.of_choices(entries)
-  local rows, names = {}, {}
-  for i, entry in ipairs(entries) do
-    rows[i], names[i] = { entry.name, catalog.summary(entry) }, "  " .. entry.name:gsub("^gb%.", "")
+  local rows, previous = {}, ""
+  for _, entry in ipairs(entries) do
+    if entry.name == previous .. "_" then -- its in-place form shares the row
+      rows[#rows][1] = previous .. "[_]"
+    else
+      rows[#rows + 1] = { entry.name, catalog.summary(entry) }
+    end
+    previous = entry.name
   end
-  return #rows > MOST_SUMMARIES and layout.columns(names, WIDTH) or layout.list(rows, WIDTH)
+  return layout.list(rows, WIDTH)
 end
 
 ---@param topic gibbous.help.Topic

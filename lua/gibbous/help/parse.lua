@@ -26,6 +26,7 @@
 ---@field text string the comment after the title
 ---@field functions gibbous.help.Entry[]
 ---@field classes gibbous.help.Entry[]
+---@field aliases table<string, string> the type that each stands for
 
 ---A type ends at the first space that is outside brackets and does not follow a colon, comma or bar.
 ---@param text string
@@ -65,6 +66,9 @@ local function read_comment(lines, topic)
       local type, remark = split_type(rest)
       item = { name = "", optional = false, type = type, text = remark }
       table.insert(entry.results, item)
+    elseif tag == "alias" then
+      local name, type = rest:match "^(%S+)%s*(.*)$"
+      topic.aliases[name] = type ~= "" and split_type(type) or nil
     elseif tag == "class" then
       entry.name, entry.parent = rest:match "^[%w_.]+", rest:match "^[%w_.]+%s*:%s*([%w_.]+)"
     elseif item and not tag then
@@ -86,7 +90,7 @@ return function(name, source)
   local title, start = source:match "^%-%-%-@meta[^\n]*\n%-%- ([^\n]+)\n()"
   assert(title, name .. ": definitions must start with ---@meta and a title")
   local topic, comment, introduction =
-    { name = name, title = title, text = "", functions = {}, classes = {} }, {}, {}
+    { name = name, title = title, text = "", functions = {}, classes = {}, aliases = {} }, {}, {}
   local class_of = {} -- by the local variable that stands for it
   for line in (source .. "\n"):gmatch("([^\n]*)\n", start) do
     if line:find "^%-%-%-" then
