@@ -1,1 +1,116 @@
-return {}
+-- gb.plot. Each function builds a figure (plot/charts, grids and units), which gnuplot draws for a file
+-- (plot/picture) or for the terminal (plot/terminal). Data is copied to the CPU, where gnuplot needs it.
+local charts = require "gibbous.plot.charts"
+local check = require "gibbous.check"
+local colors = require "gibbous.plot.colors"
+local core = require "gibbous.core"
+local grids = require "gibbous.plot.grids"
+local text = require "gibbous.plot.text"
+local units = require "gibbous.plot.units"
+
+---Places in a figure are shares of its axes: 0 to 1, from the lower left.
+---@class gibbous.plot.Figure
+---@field x gibbous.plot.Axis
+---@field y gibbous.plot.Axis
+---@field layers gibbous.plot.Layer[]
+---@field scale? gibbous.plot.Axis for a colour bar
+---@field colormap? string
+---@field legend? { name: string, color: integer, blank?: boolean }[]
+---@field notes? { x: number, y: number, text: string, color?: integer, number?: boolean }[]
+---@field note_width? number the room for each
+---@field aspect? number height over width
+---@field cells? integer[] how many equal steps the width, and perhaps the height, should divide into
+---@field lines? integer how many rows have text, and so need lines of their own
+---@field ruled? boolean with a frame and grid lines
+
+---@class gibbous.plot.Layer
+---@field style "lines"|"points"|"polygons"|"image"
+---@field data gibbous.Tensor n × 2 places; n × corners × 2; or 4 × height × width, RGBA from the top row down
+---@field color? integer|gibbous.Tensor 0xRRGGBB: one for a line, else one each
+---@field margin? number the share that an image leaves free, above it and below
+
+---Where a figure goes, with the options that all figures share.
+---@class gibbous.plot.Page
+---@field size? integer[] of the whole, in pixels or characters
+---@field width integer the pixels that there is room for inside the axes
+---@field height integer
+---@field chart_height integer the same, for a ruled figure
+---@field line integer the pixels in a line of text
+---@field draw fun(page: gibbous.plot.Page, figure: gibbous.plot.Figure)
+---@field file? string
+---@field plain? boolean without colour
+---@field title? string
+---@field xlabel? string
+---@field ylabel? string
+---@field colormap? string
+
+---@param options any
+---@param keys string besides the shared ones
+---@return gibbous.plot.Page
+---@return table options
+local function open(options, keys)
+  options = check.options(options, "file, size, title, xlabel, ylabel, labels, limits, colormap, " .. keys)
+  if options.file ~= nil and (type(options.file) ~= "string" or options.file:find "\0") then
+    core.expected(options.file, "file", "a file's name")
+  elseif options.size ~= nil and (type(options.size) ~= "table" or #options.size ~= 2) then
+    core.expected(options.size, "size", "{width, height}")
+  end
+  local page = require(options.file and "gibbous.plot.picture" or "gibbous.plot.terminal")(options)
+  for _, key in ipairs { "title", "xlabel", "ylabel" } do
+    page[key] = options[key] ~= nil and text.check(options[key], key) or nil
+  end
+  page.colormap = options.colormap ~= nil and check.choice(options.colormap, "colormap", colors.MAPS) or nil
+  return page, options
+end
+
+---@param build fun(page: gibbous.plot.Page, options: table, ...: any): gibbous.plot.Figure
+---@param options any
+---@param keys string
+---@param ... any the data
+local function show(build, options, keys, ...)
+  local page, checked = open(options, keys)
+  page:draw(build(page, checked, ...))
+end
+
+local plot = {}
+
+---@param x any
+---@param y any
+---@param options? table
+function plot.line(x, y, options)
+  show(charts.line, options, "logx, logy", x, y)
+end
+
+---@param x any
+---@param y any
+---@param options? table
+function plot.scatter(x, y, options)
+  show(charts.scatter, options, "logx, logy, names, color, colorlabel", x, y)
+end
+
+---@param x any
+---@param options? table
+function plot.hist(x, options)
+  show(charts.hist, options, "logy, bins", x)
+end
+
+---@param x any
+---@param options? table
+function plot.heatmap(x, options)
+  show(grids.heatmap, options, "annotate, colorlabel", x)
+end
+
+---@param x any
+---@param options? table
+function plot.images(x, options)
+  show(grids.images, options, "names, cols", x)
+end
+
+---@param map gibbous.Som
+---@param values any
+---@param options? table
+function plot.som(map, values, options)
+  show(units.som, options, "names, image, colorlabel", map, values)
+end
+
+return require("gibbous.publish").table("gb.plot.", plot)

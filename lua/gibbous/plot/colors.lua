@@ -1,0 +1,91 @@
+-- Colour maps, and the colours that tell classes apart. A colour is 0xRRGGBB.
+local gb = require("gibbous.core").gb
+
+local CPU = { dtype = "float64", device = "cpu" }
+
+-- Equally spaced stops. Viridis and magma are by Stéfan van der Walt and Nathaniel Smith, and coolwarm by
+-- Kenneth Moreland.
+local STOPS = {
+  viridis = "440154 481f70 443983 3b528b 31688e 287c8e 21918c 20a486 35b779 5cc863 8ed645 c8e020 fde725",
+  magma = "000004 100b2d 2c115f 51127c 721f81 932b80 b73779 d8456c f1605d fb8761 feae77 fed799 fcfdbf",
+  coolwarm = "3b4cc0 5471de 7092f3 8db0fe aac7fd c5d6f2 dddddd efcebd f7b89c f49a7b e7755b d24a3f b40426",
+  gray = "000000 ffffff",
+}
+local CLASSES = "2f6fb3 ee8222 2f9e55 d23f3f 8c62c0 8a5a44 e377b8 69737d b5a819 1aaebf "
+  .. "9dc0e8 ffc080 98d98e ff9d9a c9b3e0 c9a394 f7c0dc 1b3a66 dcdc82 0d5c46"
+
+---@param list string
+---@return integer[]
+local function parse(list)
+  local parsed = {}
+  for hex in list:gmatch "%x+" do
+    parsed[#parsed + 1] = tonumber(hex, 16)
+  end
+  return parsed
+end
+
+local colors = { MAPS = { "viridis", "magma", "coolwarm", "gray" }, CLASSES = parse(CLASSES) }
+
+---@param colormap string
+---@return integer[]
+function colors.stops(colormap)
+  return parse(STOPS[colormap])
+end
+
+---@param packed gibbous.Tensor
+---@return gibbous.Tensor channels red, green and blue, along a new first axis
+function colors.channels(packed)
+  return gb.stack { packed // 0x10000, packed // 0x100 % 0x100, packed % 0x100 }
+end
+
+---@param colormap string
+---@param shares gibbous.Tensor from 0 to 1; what is outside, or NaN, takes an end's colour
+---@return gibbous.Tensor packed int32
+function colors.apply(colormap, shares)
+  local stops = colors.channels(gb.tensor(colors.stops(colormap), CPU)):t()
+  local places = gb.linspace(1, #stops, 256, CPU)
+  local below = places:floor():minimum(#stops - 1)
+  local levels = (stops[below] + (stops[below + 1] - stops[below]) * (places - below):unsqueeze(2)):round()
+  local packed = (levels * gb.tensor({ 0x10000, 0x100, 1 }, CPU)):sum(2):to "int32"
+  return packed[shares:clamp(0, 1):nan_to_num():affine(255, 1.5):to "int32"]
+end
+
+---Colours for series or classes, spread along the page's map if it has one.
+---@param page gibbous.plot.Page
+---@param count integer
+---@return integer[]
+function colors.distinct(page, count)
+  local colormap = not page.plain and page.colormap
+  if colormap then -- short of the light end, which a white page hides
+    return colors.apply(colormap, gb.linspace(0, colormap == "coolwarm" and 1 or 0.85, count, CPU)):totable()
+  end
+  local list = {}
+  for i = 1, count do
+    list[i] = colors.CLASSES[(i - 1) % #colors.CLASSES + 1]
+  end
+  return list
+end
+
+---@param packed gibbous.Tensor
+---@return gibbous.Tensor ink black or white, whichever shows on each
+function colors.contrast(packed)
+  local rgb = colors.channels(packed):split(1)
+  return (0.3 * rgb[1] + 0.59 * rgb[2] + 0.11 * rgb[3]):squeeze(1):lt(160):to "int32" * 0xffffff
+end
+
+---@param packed gibbous.Tensor height × width
+---@param opacity gibbous.Tensor from 0 to 1
+---@return gibbous.Tensor pixels 4 × height × width
+function colors.pixels(packed, opacity)
+  return gb.cat { colors.channels(packed):to "uint8", (opacity * 255):to("uint8"):unsqueeze(1) }
+end
+
+---The map for values on a page. Text without colour can only show lightness.
+---@param page gibbous.plot.Page
+---@param default? string
+---@return string
+function colors.choose(page, default)
+  return page.plain and "gray" or page.colormap or default or "viridis"
+end
+
+return colors

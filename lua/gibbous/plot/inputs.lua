@@ -1,0 +1,165 @@
+-- Checks the data, limits and labels that several kinds of plot take.
+local axis = require "gibbous.plot.axis"
+local check = require "gibbous.check"
+local colors = require "gibbous.plot.colors"
+local core = require "gibbous.core"
+local text = require "gibbous.plot.text"
+local gb = core.gb
+
+local LONGEST_NAME = 32
+
+local inputs = { CPU = { dtype = "float64", device = "cpu" } }
+
+---@param value any a tensor, or nested lists of numbers
+---@param what string
+---@param least? integer axes
+---@param most? integer
+---@return gibbous.Tensor values on the CPU
+function inputs.values(value, what, least, most)
+  if type(value) ~= "table" and not gb.is_tensor(value) then
+    core.expected(value, what, "a tensor or a list of numbers")
+  end
+  local x = type(value) == "table" and gb.tensor(value, inputs.CPU) or value:to "cpu"
+  if least and (x:ndim() < least or x:ndim() > most) then
+    local count = least == most and least or least .. (most == least + 1 and " or " or " to ") .. most
+    core.expected(x, what, ("a tensor with %s %s"):format(count, most == 1 and "axis" or "axes"))
+  elseif x:numel() == 0 then
+    check.fail("%s must have something to draw, got shape %s", what, check.describe(x:shape()))
+  end
+  return x:dtype() == "bool" and x:to "uint8" or x
+end
+
+---@param limits any `{low, high}`, or a table of those by axis
+---@param keys string the axes, of which a bare pair means the first
+---@return table<string, number[]>
+function inputs.limits(limits, keys)
+  if limits ~= nil and type(limits) ~= "table" then
+    core.expected(limits, "limits", "{low, high}")
+  end
+  local checked = {}
+  for key, pair in
+    pairs(limits and #limits > 0 and { [keys:match "%a+"] = limits } or check.options(limits, keys))
+  do
+    if type(pair) ~= "table" or #pair ~= 2 then
+      core.expected(pair, "limits", "{low, high}, or such pairs named " .. keys)
+    end
+    local low, high = 1.0 * check.finite(pair[1], "a limit"), 1.0 * check.finite(pair[2], "a limit")
+    if not axis.apart(low, high) or math.max(-low, high) > 1e300 then
+      check.fail("limits must have low below high, within ±1e300, got %g and %g", low, high)
+    end
+    checked[key] = { low, high }
+  end
+  return checked
+end
+
+---@param value any
+---@param what string
+---@return string name on one line
+local function name_of(value, what)
+  return text.shorten(text.check(value, what):gsub("\n", " "), LONGEST_NAME)
+end
+
+---@param list any strings or numbers, or a vector
+---@param what string
+---@param count integer
+---@param each string what they name
+---@return string[]
+function inputs.names(list, what, count, each)
+  if type(list) ~= "table" and not (gb.is_tensor(list) and list:ndim() == 1) then
+    core.expected(list, what, "a list of names")
+  elseif #list ~= count then
+    check.fail("%s must have a name for each of the %d %s, got %d", what, count, each, #list)
+  end
+  local names = {}
+  for i = 1, count do
+    names[i] = name_of(list[i], ("%s[%d]"):format(what, i))
+  end
+  return names
+end
+
+---@param list any[]
+---@return gibbous.Tensor codes
+---@return string[] names sorted
+local function encode(list)
+  local codes, names, code_of = {}, {}, {}
+  for i, name in ipairs(list) do
+    if type(name) ~= "string" then
+      core.expected(name, ("labels[%d]"):format(i), "a string, as the first is")
+    elseif not code_of[name] then
+      names[#names + 1], code_of[name] = name, 0
+    end
+  end
+  table.sort(names)
+  for code, name in ipairs(names) do
+    code_of[name] = code
+  end
+  for i, name in ipairs(list) do
+    codes[i] = code_of[name]
+  end
+  return gb.tensor(codes, inputs.CPU), names
+end
+
+---Sorts things into classes by their labels.
+---@param labels any a number or a string for each thing
+---@param names any the names of the labels 1, 2, …
+---@param count integer
+---@param each string what the things are
+---@return gibbous.Tensor classes from 1; 0 where the label is NaN
+---@return fun(class: integer): string name
+---@return gibbous.Tensor distinct the label of each class
+---@return boolean numbered whether the names are the numbers themselves
+function inputs.classes(labels, names, count, each)
+  if type(labels) == "table" and type(labels[1]) == "string" and names == nil then
+    labels, names = encode(labels)
+  elseif names ~= nil and type(names) ~= "table" then
+    core.expected(names, "names", "a list of names")
+  end
+  labels = inputs.values(labels, "labels"):flatten():to "float64"
+  if #labels ~= count then
+    check.fail("labels must have one entry for each of the %d %s, got %d", count, each, #labels)
+  end
+  local distinct = labels[~labels:isnan()]:unique()
+  local function name(class)
+    local label = distinct[class]
+    if names and names[label] == nil then
+      check.fail("names must name every label, got none for %s; a list starts at 1", name_of(label, "labels"))
+    end
+    return name_of(names and names[label] or label, "a name")
+  end
+  return gb.where(labels:isnan(), 0, distinct:searchsorted(labels)), name, distinct, names == nil
+end
+
+---A colour for each thing by its class, and the legend for them.
+---@param page gibbous.plot.Page
+---@param classes gibbous.Tensor
+---@param name fun(class: integer): string
+---@param distinct gibbous.Tensor
+---@param none { name: string, color: integer } the entry for class 0
+---@return gibbous.Tensor colors
+---@return table[] legend
+function inputs.color_classes(page, classes, name, distinct, none)
+  local palette, legend = colors.distinct(page, #distinct), {}
+  for class, color in ipairs(palette) do
+    legend[class] = { name = name(class), color = color }
+  end
+  legend[#legend + 1] = classes:eq(0):any() and none or nil
+  return gb.tensor({ none.color, table.unpack(palette) }, { dtype = "int32", device = "cpu" })[classes + 1],
+    legend
+end
+
+---@param values gibbous.Tensor
+---@param what string
+---@param limits? number[]
+---@param options table
+---@return gibbous.plot.Axis scale a diverging one is centred on 0
+function inputs.scale(values, what, limits, options)
+  local label = options.colorlabel ~= nil and text.check(options.colorlabel, "colorlabel") or nil
+  local scale = axis.fit(values, what, { limits = limits, whole = not check.is_float(values), label = label })
+  if options.colormap == "coolwarm" and not limits then
+    scale.high = math.max(-scale.low, scale.high)
+    scale.low = -scale.high
+  end
+  return scale
+end
+
+return inputs

@@ -1,0 +1,125 @@
+---@meta
+-- Plots
+
+---@class gibbous
+local gb = {}
+
+---@class gibbous.plot
+gb.plot = {}
+
+---@alias gibbous.PlotValues gibbous.Tensor|number[]|number[][]
+
+---What every plot takes.
+---@class gibbous.PlotOptions
+---@field file? string a name that ends in .png or .svg; without it, the plot goes to the terminal
+---@field size? integer[] {width, height} of the whole: pixels, or on the terminal characters
+---@field title? string
+---@field xlabel? string
+---@field ylabel? string
+---@field limits? number[]|{x?: number[], y?: number[], color?: number[]} {low, high} of the values, or pairs by axis
+---@field colormap? "viridis"|"magma"|"coolwarm"|"gray" "coolwarm" is centred on 0, unless there are limits
+
+---@class gibbous.LineOptions: gibbous.PlotOptions
+---@field labels? string[] a name for each column
+---@field logx? boolean
+---@field logy? boolean
+
+---Draws a line for a vector, or for each column of a matrix: against `x`, or as `line(y)` against 1, 2, ….
+---NaN and infinities leave gaps, as does what is not positive on a logarithmic axis.
+---
+---```lua
+---local t = gb.linspace(0, 10, 200)
+---gb.plot.line(t, gb.stack({ t:sin(), t:cos() }, 2), { labels = { "sine", "cosine" }, xlabel = "seconds" })
+---```
+---@param x gibbous.PlotValues
+---@param y? gibbous.PlotValues
+---@param options? gibbous.LineOptions
+---@overload fun(y: gibbous.PlotValues, options: gibbous.LineOptions)
+function gb.plot.line(x, y, options) end
+
+---@class gibbous.ScatterOptions: gibbous.PlotOptions
+---@field labels? gibbous.PlotValues|string[] each point's class, of at most 20
+---@field names? table<number, string> the name of each label, such as a table's `categories[column]`
+---@field color? gibbous.PlotValues a quantity for each point, in place of `labels`
+---@field colorlabel? string
+---@field logx? boolean
+---@field logy? boolean
+
+---Draws a point for each pair of values or, as `scatter(X)`, for each row of a matrix of two columns.
+---A point with NaN or an infinity is left out.
+---
+---```lua
+---local class = gb.randint(1, 2, 200)
+---gb.plot.scatter(gb.randn(200) + 3 * class, gb.randn(200), { labels = class, names = { "control", "treated" } })
+---```
+---@param x gibbous.PlotValues
+---@param y? gibbous.PlotValues
+---@param options? gibbous.ScatterOptions
+---@overload fun(X: gibbous.PlotValues, options: gibbous.ScatterOptions)
+function gb.plot.scatter(x, y, options) end
+
+---@class gibbous.HistOptions: gibbous.PlotOptions
+---@field bins? integer|gibbous.PlotValues how many equal bins, or their edges
+---@field labels? string[] a name for each column of a matrix, which then gets a histogram of its own
+---@field logy? boolean
+
+---Draws a histogram of all the finite values. By default n values get 2·∛n bins, from 10 to 60, and whole
+---numbers get bins that are centred on them.
+---
+---```lua
+---gb.plot.hist(gb.randn(10000), { bins = 40, limits = { -4, 4 }, file = "normal.png" })
+---```
+---@param x gibbous.PlotValues
+---@param options? gibbous.HistOptions
+function gb.plot.hist(x, options) end
+
+---@class gibbous.HeatmapOptions: gibbous.PlotOptions
+---@field labels? string[]|{x?: string[], y?: string[]} names of the columns, and of a square matrix's rows; or of each
+---@field annotate? boolean write each cell's value in it, if they all fit
+---@field colorlabel? string
+
+---Draws a matrix as colours, with row 1 at the top and NaN left blank. Cells that share a pixel are averaged.
+---
+---```lua
+---local r = gb.corrcoef(gb.randn(50, 3))
+---gb.plot.heatmap(r, { labels = { "age", "height", "weight" }, colormap = "coolwarm", annotate = true })
+---```
+---@param x gibbous.PlotValues
+---@param options? gibbous.HeatmapOptions
+function gb.plot.heatmap(x, options) end
+
+---@class gibbous.ImagesOptions: gibbous.PlotOptions
+---@field cols? integer tiles in a row; by default, whatever shows them largest
+---@field labels? gibbous.PlotValues|string[] a caption for each image
+---@field names? table<number, string> the name of each label
+
+---Draws a grid of tiles from H × W, N × H × W, or N × C × H × W with 1 or 3 channels. Grey tiles share one scale,
+---from the least value to the greatest. Colour ones run from 0 to 1 or to 255, if their values do.
+---
+---```lua
+---gb.plot.images(gb.rand(6, 8, 8), { cols = 3, labels = gb.range(1, 6), file = "tiles.png" })
+---```
+---@param x gibbous.PlotValues
+---@param options? gibbous.ImagesOptions
+function gb.plot.images(x, options) end
+
+---@class gibbous.SomPlotOptions: gibbous.PlotOptions
+---@field labels? gibbous.PlotValues|string[] each unit's class, as from `map:label_map`, with −1 for none
+---@field names? table<number, string> the name of each label
+---@field image? integer[] {height, width}: draw each unit's weights on it as a picture
+---@field colorlabel? string
+
+---Draws a map's units as squares or hexagons, coloured by `values`, else by `labels`, else by the U-matrix.
+---With `values`, or more than 20 classes, the labels are written on the units.
+---
+---```lua
+---local X = gb.rand(300, 3)
+---local map = gb.som.new { rows = 6, cols = 8, dim = 3, topology = "hexagonal" }:train(X)
+---gb.plot.som(map)
+---gb.plot.som(map, map:hits(X), { colorlabel = "rows", file = "hits.svg" })
+---```
+---@param map gibbous.Som
+---@param values? gibbous.PlotValues rows × cols, such as `map:hits(X)` or `map:component(j)`
+---@param options? gibbous.SomPlotOptions
+---@overload fun(map: gibbous.Som, options: gibbous.SomPlotOptions)
+function gb.plot.som(map, values, options) end
