@@ -1,0 +1,315 @@
+-- Reads the file that a script is pointed at, and picks its numeric columns and its label.
+local cli = require "support.cli"
+local gb = require "gibbous"
+
+---@class Dataset
+---@field X gibbous.Tensor rows × columns of numbers, with NaN for missing cells
+---@field names string[]
+---@field rows gibbous.Tensor each row's number in the file's data
+---@field label? { name: string, values: gibbous.Tensor, categories?: string[] }
+
+local dataset = {}
+
+---@param parser any
+---@param label_flags string
+---@param label_help string
+function dataset.add_options(parser, label_flags, label_help)
+  parser:argument(
+    "file",
+    "A table with a row for each sample: .csv, .tsv, .txt, .npy, IDX or .fvecs and its kin."
+  )
+  parser:group(
+    "Columns, by name or by position from 1 (lists take commas, ranges such as 2-5, and last)",
+    parser:option("--columns", "Use only these. By default, all that hold numbers."):count "*",
+    parser:option("--exclude", "Leave these out, such as an ID."):count "*",
+    parser:option(label_flags, label_help):target "label",
+    parser:option("--label-file", "Take that column from a file of its own.")
+  )
+  parser:group(
+    "Reading text, where it is not detected",
+    parser:option("--separator", "Between cells: a character, or tab."),
+    parser:option("--decimal", "The decimal mark."),
+    parser:option("--thousands", "The mark between thousands."),
+    parser:option("--header", "Whether the first row names the columns."):choices { "yes", "no" },
+    parser:option("--skip", "Lines to skip at the top."):convert(cli.whole("--skip", 0)),
+    parser:option("--skip-lines", "Lines to leave out, such as units or totals."):count "*",
+    parser:option("--missing", "A further word for a missing cell, such as -999."):count "*",
+    parser:option("--text", "Columns to read as text."):count "*",
+    parser:option("--encoding", "Such as windows-1252."),
+    parser:option("--format", "Such as csv, if the file's name does not say.")
+  )
+end
+
+---@param parser any
+function dataset.add_scaling(parser)
+  parser:mutex(
+    parser:flag("--standardize", "Give each column mean 0 and deviation 1: the default for tables of text."),
+    parser:flag("--raw", "Use the values as they are: the default for arrays.")
+  )
+end
+
+---@param path string
+---@param options table
+---@return boolean
+local function is_array(path, options)
+  local name = (options.format and "." .. options.format or path):lower():gsub("%.gz$", "")
+  return (name:find "%.np[yz]$" or name:find "vecs$" or name:find "ubyte$" or name:find "[-.]idx[%w-]*$") ~= nil
+end
+
+---@param words string[] from the command line
+---@param literal boolean whether each is one name, whatever it looks like
+---@return (string|integer)[]
+local function references(words, literal)
+  local list = {}
+  for _, word in ipairs(words) do
+    for item in word:gmatch(literal and ".+" or "%s*([^,]+)") do
+      local first, last = item:match "^(%d+)%-(%d+)$"
+      if first and not literal then
+        for position = tonumber(first), math.min(tonumber(last), tonumber(first) + 100000) do
+          list[#list + 1] = position
+        end
+      else
+        list[#list + 1] = not literal and (item == "last" and -1 or math.tointeger(tonumber(item))) or item
+      end
+    end
+  end
+  return list
+end
+
+---@param names string[]
+---@param reference string|integer
+---@param path string
+---@return integer
+function dataset.position(names, reference, path)
+  for i, name in ipairs(names) do
+    if reference == name or reference == i or reference == i - #names - 1 then
+      return i
+    end
+  end
+  local known = table.concat(names, ", ", 1, math.min(#names, 20)) .. (#names > 20 and ", …" or "")
+  return cli.fail("%s has no column '%s', only %s", path, reference, known) --[[@as integer]]
+end
+
+---@param path string
+---@param options table
+---@param columns? (string|integer)[]
+---@param as_text? (string|integer)[]
+---@return gibbous.Tensor
+---@return { names: string[], categories: table<string, string[]> }
+local function load(path, options, columns, as_text)
+  if not is_array(path, options) then
+    local skipped = references(options.skip_lines or {}, false)
+    for line = 1, #skipped > 0 and math.min(options.skip or 0, 100000) or 0 do
+      skipped[#skipped + 1] = line
+    end
+    return gb.load(path, {
+      info = true,
+      columns = columns,
+      text = as_text,
+      separator = (options.separator == "tab" or options.separator == "\\t") and "\t" or options.separator,
+      decimal = options.decimal,
+      thousands = options.thousands,
+      header = options.header and options.header == "yes",
+      skip = #skipped > 0 and skipped or options.skip,
+      missing = options.missing,
+      encoding = options.encoding,
+      format = options.format,
+    })
+  end
+  local x, names, positions = gb.load(path, { format = options.format }), {}, {}
+  if not gb.is_tensor(x) or x:ndim() == 0 or x:numel() == 0 then
+    cli.fail("%s must hold one array, with a row for each sample", path)
+  end
+  x = x:reshape(#x, -1)
+  for i = 1, x:size(2) do
+    names[i] = "column" .. i
+  end
+  if not columns then
+    return x, { names = names, categories = {} }
+  end
+  local chosen = {}
+  for i, column in ipairs(columns) do
+    positions[i] = names[tonumber(tostring(column):match "^column(%d+)$")] and tonumber(tostring(column):sub(7))
+      or dataset.position(names, column, path)
+    chosen[i] = names[positions[i]]
+  end
+  return x:index_select(positions, 2), { names = chosen, categories = {} }
+end
+
+---@param data Dataset
+---@param x gibbous.Tensor
+---@param info table
+---@param position integer
+local function take_label(data, x, info, position)
+  local name = info.names[position]
+  data.label = { name = name, values = x[{ {}, position }]:to "float64", categories = info.categories[name] }
+end
+
+---@param data Dataset
+---@param path string
+local function check_finite(data, path)
+  if data.X:has_inf() then
+    local place = data.X:isinf():nonzero()[1]
+    cli.fail("%s has an infinity in row %d of column '%s'", path, place[1], data.names[place[2]])
+  end
+end
+
+---@param reason string
+---@param names string[]
+local function report(reason, names)
+  if #names > 0 then
+    local more = #names > 8 and (" and %d more"):format(#names - 8) or ""
+    cli.say("left out, %s: %s%s", reason, table.concat(names, ", ", 1, math.min(#names, 8)), more)
+  end
+end
+
+---Loads the columns that the options mention.
+---@param options table
+---@param literal boolean
+---@return gibbous.Tensor x
+---@return table info
+---@return integer? label its position
+---@return table<string, boolean> unwanted by name
+local function select_columns(options, literal)
+  local columns, exclude = references(options.columns, literal), references(options.exclude, literal)
+  local label, as_text = references({ options.label }, literal), references(options.text, literal)
+  if #label > 1 then
+    cli.fail("the label must be one column, got '%s'", options.label)
+  elseif #columns > 0 and #exclude > 0 then
+    cli.fail "give either --columns or --exclude, not both"
+  end
+  table.move(exclude, 1, #exclude, #as_text + 1, as_text) -- whatever they hold is then no error
+  columns[#columns + 1] = #columns > 0 and label[1] or nil
+  local x, info = load(options.file, options, #columns > 0 and columns or nil, as_text)
+  local position = label[1]
+    and (#columns > 0 and #columns or dataset.position(info.names, label[1], options.file))
+  local unwanted = { [info.names[position] or false] = true }
+  for _, column in ipairs(exclude) do
+    unwanted[info.names[dataset.position(info.names, column, options.file)]] = true
+  end
+  return x, info, position, unwanted
+end
+
+---Reads the file, and says what is in it. A word such as "2024" or "a,b" is a column's name, if there is one.
+---@param options table
+---@return Dataset
+function dataset.read(options)
+  local named, x, info, label, unwanted = pcall(select_columns, options, true)
+  if not named then
+    x, info, label, unwanted = select_columns(options, false)
+  end
+  if #x == 0 then
+    cli.fail("%s has no rows of data", options.file)
+  end
+  local data, kept, textual, empty = { names = {}, rows = gb.range(1, #x) }, {}, {}, {}
+  local absent = x:isnan():all(1):totable()
+  for i, name in ipairs(info.names) do
+    if not unwanted[name] and info.categories[name] and #options.columns > 0 then
+      cli.fail("column '%s' holds text, such as '%s'; it can only be the label", name, info.categories[name][1])
+    elseif not unwanted[name] then
+      table.insert(info.categories[name] and textual or absent[i] and empty or data.names, name)
+      kept[#data.names] = kept[#data.names] or i
+      unwanted[name] = true -- in case it is listed twice
+    end
+  end
+  kept[0] = nil
+  if #kept == 0 then
+    cli.fail("%s has no column of numbers to use", options.file)
+  end
+  data.X = #kept == x:size(2) and x or x:index_select(kept, 2)
+  check_finite(data, options.file)
+  if label and options.label_file then
+    cli.fail "give either a label column or --label-file, not both"
+  elseif label then
+    take_label(data, x, info, label)
+  elseif options.label_file then
+    local labels, about = load(options.label_file, {})
+    if #labels ~= #x or labels:size(2) ~= 1 then
+      cli.fail(
+        "%s must have 1 column and %d rows, got %d and %d",
+        options.label_file,
+        #x,
+        labels:size(2),
+        #labels
+      )
+    end
+    take_label(data, labels, about, 1)
+    data.label.name = data.label.name == "column1" and "label" or data.label.name
+  end
+  local gaps = data.X:isnan():sum()
+  local missing = gaps > 0 and ", " .. cli.count(gaps, "missing cell") or ""
+  cli.say("%s: %s, %s of numbers%s", options.file, cli.count(#x, "row"), cli.count(#kept, "column"), missing)
+  report("as text", textual)
+  report("as empty", empty)
+  return data
+end
+
+---Reads the same columns from another file, and the label if it is there.
+---@param path string
+---@param model Dataset
+---@param options table
+---@return Dataset
+function dataset.read_like(path, model, options)
+  local columns = table.move(model.names, 1, #model.names, 1, {})
+  columns[#columns + 1] = model.label and model.label.name
+  local as_text = model.label and model.label.categories and { model.label.name } or nil
+  local labelled, x, info = pcall(load, path, options, columns, as_text)
+  if not labelled then
+    x, info = load(path, options, model.names)
+  end
+  for _, name in ipairs(model.names) do
+    if info.categories[name] then
+      cli.fail("column '%s' of %s holds text, such as '%s'", name, path, info.categories[name][1])
+    end
+  end
+  local data = { X = x[{ {}, { 1, #model.names } }], names = model.names, rows = gb.range(1, #x) }
+  if #x == 0 then
+    cli.fail("%s has no rows of data", path)
+  elseif labelled and model.label then
+    take_label(data, x, info, #columns)
+  end
+  check_finite(data, path)
+  cli.say("%s: %s", path, cli.count(#x, "row"))
+  return data
+end
+
+---@param data Dataset
+---@param mask gibbous.Tensor
+---@return Dataset part those rows
+function dataset.subset(data, mask)
+  local label = data.label
+  return {
+    X = data.X[mask],
+    names = data.names,
+    rows = data.rows[mask],
+    label = label and { name = label.name, values = label.values[mask], categories = label.categories },
+  }
+end
+
+---@param data Dataset
+---@param options table
+---@return { mean: gibbous.Tensor, std: gibbous.Tensor }? scaling nil if the values are to stay as they are
+function dataset.scaling(data, options)
+  if options.standardize or not options.raw and not is_array(options.file, options) then
+    cli.say "each column is standardised; --raw turns that off"
+    local wide = data.X:to "float64"
+    return { mean = wide:nanmean(1), std = wide:nanstd(1) }
+  end
+end
+
+---Numbers the label's classes from 1, in order.
+---@param label table
+---@return gibbous.Tensor classes NaN where the label is missing
+---@return string[] names
+function dataset.classes(label)
+  if label.categories then
+    return label.values, label.categories
+  end
+  local distinct, names = label.values[~label.values:isnan()]:unique(), {}
+  for i, value in ipairs(distinct:totable()) do
+    names[i] = ("%.15g"):format(value)
+  end
+  return gb.where(label.values:isnan(), label.values, distinct:searchsorted(label.values)), names
+end
+
+return dataset
