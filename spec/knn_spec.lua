@@ -1,36 +1,6 @@
 local gb = require "gibbous"
 local h = require "spec.support.helpers"
-
--- Squared distances and rows of the k nearest, by float64 differences and a full sort.
-local function brute_force(points, query, k, skipped)
-  local squares, order = {}, {}
-  for i, point in ipairs(points) do
-    local sum = 0.0
-    for j, x in ipairs(point) do
-      sum = sum + (query[j] - x) * (query[j] - x)
-    end
-    squares[i] = sum
-    order[#order + 1] = i ~= skipped and i or nil
-  end
-  table.sort(order, function(a, b)
-    return squares[a] < squares[b] or squares[a] == squares[b] and a < b
-  end)
-  return h.list(k, function(rank)
-    return squares[order[rank]]
-  end), table.move(order, 1, k, 1, {})
-end
-
--- Checks up to `checked` of the queries, spread evenly. Without queries, each point asks for its others.
-local function check(points, queries, k, dtype, checked)
-  local X, Q = gb.tensor(points, { dtype = dtype }), queries and gb.tensor(queries, { dtype = dtype })
-  local squares, rows = gb.knn.search(X, Q, k, { squared = true })
-  points, queries = X:totable(), Q and Q:totable()
-  for i = #rows, 1, -math.max(1, #rows // (checked or 12)) do
-    local expected_squares, expected_rows = brute_force(points, (queries or points)[i], k, not queries and i)
-    h.close(expected_rows, rows[i], 0, 0, "rows of query " .. i)
-    h.close(expected_squares, squares[i], dtype == "float64" and 0 or 6e-8, 1e-37, "distances of query " .. i)
-  end
-end
+local check = require "spec.support.neighbors"
 
 local METRICS = {
   manhattan = function(a, b)

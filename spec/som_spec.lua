@@ -59,7 +59,13 @@ h.each_device("a self-organising map", function()
 
   local sizes = { { 1, 1, 1 }, { 5, 7, 3 }, { 40, 40, 5 }, { 6, 5, 100 }, { 9, 10, 784 }, { 70, 60, 20 } }
   -- Each form of the kernel that holds a map in registers, and a map too wide for it.
-  table.move({ { 41, 41, 2 }, { 50, 45, 3 }, { 9, 9, 12 }, { 31, 29, 16 }, { 4, 3, 1030 } }, 1, 5, #sizes + 1, sizes)
+  table.move(
+    { { 41, 41, 2 }, { 50, 45, 3 }, { 9, 9, 12 }, { 31, 29, 16 }, { 4, 3, 1030 } },
+    1,
+    5,
+    #sizes + 1,
+    sizes
+  )
   for _, size in ipairs(sizes) do
     local rows, cols, dim = table.unpack(size)
     it(
@@ -90,7 +96,11 @@ h.each_device("a self-organising map", function()
       for _, x in ipairs(samples) do
         online_step(weights, cols, x, 0.05, 0.7, 2)
       end
-      h.close(weights, map:online_steps(gb.tensor(samples), { rate = 0.05, sigma = 0.7, radius = 2 }).weights, 1e-5)
+      h.close(
+        weights,
+        map:online_steps(gb.tensor(samples), { rate = 0.05, sigma = 0.7, radius = 2 }).weights,
+        1e-5
+      )
     end
   end)
 

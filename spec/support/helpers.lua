@@ -157,4 +157,32 @@ end
 local data = os.getenv "GIBBOUS_DATA" or ""
 helpers.fashion = data ~= "" and data or "/usr/share/datasets/fashion-mnist"
 
+-- The path of a public data file that is not part of the project, or nil if it is absent.
+function helpers.reference(name)
+  local path = (os.getenv "GIBBOUS_REFERENCE" or "") .. "/" .. name
+  local file <close> = io.open(path, "rb")
+  return file and path
+end
+
+function helpers.has_python(modules)
+  return select(2, helpers.shell("python3 -c " .. helpers.quote("import " .. modules))) == 0
+end
+
+-- Runs Python with each of `inputs` as an array in a global, and returns the arrays that it puts in `out`.
+function helpers.python(path, inputs, code)
+  gb.save(path "in.npz", inputs)
+  local program = "import sys, numpy as np\nglobals().update(np.load(sys.argv[1]))\nout = {}\n"
+    .. code
+    .. "\nnp.savez(sys.argv[2], **out)"
+  local output, status = helpers.shell(
+    ("python3 %s %s %s"):format(
+      helpers.quote(helpers.write(path "peer.py", program)),
+      helpers.quote(path "in.npz"),
+      helpers.quote(path "out.npz")
+    )
+  )
+  assert(status == 0, output)
+  return gb.load(path "out.npz")
+end
+
 return helpers
