@@ -33,28 +33,31 @@ __device__ __forceinline__ void multiply(float (&c)[4], const unsigned (&a)[4], 
 }
 
 /* patches[i] is the warp's i-th 16 queries. */
-__device__ __forceinline__ void multiply_slabs(Patch (&patches)[4], unsigned queries, unsigned points) {
+template <int PATCHES>
+__device__ __forceinline__ void multiply_slabs(Patch (&patches)[PATCHES], unsigned queries, unsigned points) {
     int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
     unsigned a[2][4][4], b[2][4][4];
 #pragma unroll
     for (int half = 0; half < 2; half++)
 #pragma unroll
         for (int i = 0; i < 4; i++) {
-            load_fragments(a[half][i], queries, warp / 2 * 64 + i * 16 + lane % 16, half * 2 + lane / 16);
+            if (i < PATCHES)
+                load_fragments(a[half][i], queries, warp / 2 * 64 + i * 16 + lane % 16, half * 2 + lane / 16);
             load_fragments(b[half][i], points, warp % 2 * 64 + i * 16 + lane / 16 * 8 + lane % 8,
                            half * 2 + lane / 8 % 2);
         }
 #pragma unroll
     for (int half = 0; half < 2; half++)
 #pragma unroll
-        for (int i = 0; i < 4; i++)
+        for (int i = 0; i < PATCHES; i++)
 #pragma unroll
             for (int j = 0; j < 8; j++)
                 multiply(patches[i].sums[j], a[half][i], b[half][j / 2][j % 2 * 2],
                          b[half][j / 2][j % 2 * 2 + 1]);
 }
 
-template <int GROUP>
+/* With at most 16 queries, a warp needs only its first patch. */
+template <int GROUP, int PATCHES>
 __global__ void __launch_bounds__(THREADS, 2)
     filter(Index index, const uint4 *queries, int64_t count, int span, Scores scores) {
     extern __shared__ uint4 ring[]; /* [STAGES][queries, points][SLAB] */
@@ -88,7 +91,7 @@ __global__ void __launch_bounds__(THREADS, 2)
     for (int j = 0; j < 8; j++) bias[j] = __ldg(biases + j);
 
     for (int tile = 0, used = 0; tile < tiles; tile++, out += TILE / GROUP) {
-        Patch patches[4];
+        Patch patches[PATCHES];
         if (tile + 1 < tiles) biases += TILE / 2;
 #pragma unroll
         for (Patch &patch : patches) patch.start(bias);
@@ -102,8 +105,8 @@ __global__ void __launch_bounds__(THREADS, 2)
             if (busy) multiply_slabs(patches, stage, stage + SLAB * 16);
         }
 #pragma unroll
-        for (int i = 0; i < 4; i++)
-            patches[i].write_scores<GROUP>(out + i * 16 * scores.pitch, scores.pitch, rows - i * 16);
+        for (int i = 0; i < PATCHES; i++)
+            patches[i].template write_scores<GROUP>(out + i * 16 * scores.pitch, scores.pitch, rows - i * 16);
     }
 }
 
@@ -118,7 +121,8 @@ gb_status scan_filter(gb_device *device, const Index &index, const __half *queri
                    ? span_of(device, index, query_tiles) /* else one wave, whose rings never drain */
                    : gb_ceil_div(index.tiles, 2 * gb_use_gpu(device)->multiprocessors);
     return with_group(scores, [&](auto group) {
-        return launch(device, filter<group()>, dim3(query_tiles, gb_ceil_div(index.tiles, span)), THREADS,
+        return launch(device, count <= 16 ? filter<group(), 1> : filter<group(), 4>,
+                      dim3(query_tiles, gb_ceil_div(index.tiles, span)), THREADS,
                       STAGES * 2 * SLAB * sizeof(uint4), index, (const uint4 *)queries, count, span, scores);
     });
 }

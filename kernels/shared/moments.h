@@ -34,11 +34,12 @@ typedef struct {
     double s, t;
 } gb_shifts;
 
+/* Any pivot near the mean will do, and float32 divides faster. */
+GB_INLINE double gb_share(double count) { return 1 / (float)(count == 0 ? 1 : count); }
+
 GB_INLINE gb_shifts gb_recentre(double *s, const double *t, double s_count, double t_count) {
     double from = s_count == 0 ? t[GB_PIVOT] : s[GB_PIVOT], other = t_count == 0 ? from : t[GB_PIVOT];
-    float count = (float)(s_count + t_count);
-    double share = 1 / (count == 0 ? 1 : count); /* any pivot near the mean will do, and this divides faster */
-    double pivot = from + (s[GB_SUM] + t[GB_SUM] + t_count * (other - from)) * share;
+    double pivot = from + (s[GB_SUM] + t[GB_SUM] + t_count * (other - from)) * gb_share(s_count + t_count);
     gb_shifts shift = {from - pivot, other - pivot};
     s[GB_SQUARES] += t[GB_SQUARES] + shift.s * (2 * s[GB_SUM] + s_count * shift.s) +
                      shift.t * (2 * t[GB_SUM] + t_count * shift.t);

@@ -8,7 +8,8 @@ typedef enum { GB_GAUSSIAN, GB_BUBBLE, GB_TRIANGLE, GB_MEXICAN_HAT } gb_neighbor
 
 typedef struct {
     gb_neighborhood neighborhood;
-    double height, width; /* after which the grid wraps; infinite if it does not */
+    int toroidal;
+    double height, width; /* after which the grid then wraps */
 } gb_som_form;
 
 #define GB_GRID_SLACK (1 + 1e-9) /* hexagonal distances are rounded */
@@ -31,9 +32,11 @@ GB_INLINE gb_som_step gb_som_step_of(double rate, double sigma, double radius) {
 
 /* The squared grid distance over sigma squared, or GB_SOM_FAR if that is less or the radius is passed. */
 GB_INLINE double gb_som_scaled(gb_som_form form, gb_som_step step, double down, double across) {
-    down = fabs(down), across = fabs(across);
-    down = form.height - down < down ? form.height - down : down;
-    across = form.width - across < across ? form.width - across : across;
+    if (form.toroidal) {
+        down = fabs(down), across = fabs(across);
+        down = form.height - down < down ? form.height - down : down;
+        across = form.width - across < across ? form.width - across : across;
+    }
     double squared = down * down + across * across, scaled = squared * step.precision;
     return (squared <= step.reach) & (scaled < GB_SOM_FAR) ? scaled : GB_SOM_FAR;
 }

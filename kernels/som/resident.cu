@@ -4,6 +4,8 @@
  *        if the two least are too close for that to tell, the step is decided again in float64. Blocks exchange
  *        their bids through one word each, which costs less than a grid barrier.
  * Bound  Issue rate in one block: four instructions a weight. With more, the round trip to the L2 cache. */
+#include <cuda/atomic>
+
 #include "som/som.cuh"
 
 namespace {
@@ -11,6 +13,8 @@ namespace {
 constexpr int MOST_HELD = 32;            /* weights in a thread */
 constexpr int MOST_BLOCKS = 160;         /* five words for each lane of the warp that polls */
 constexpr int STAGING_BYTES = 96 * 1024; /* which every chip has */
+constexpr int SECTOR = 4;                /* words from one block's to the next */
+constexpr int PATIENCE = 650; /* cycles before the first poll, since reading a word slows the writing of it */
 
 constexpr int most_threads(int weights_each) { return weights_each > 16 ? MOST_THREADS / 2 : MOST_THREADS; }
 
@@ -44,23 +48,29 @@ struct alignas(8) Bid {
 
 /* One warp posts its block's bid and waits for all the others. A block is never two steps ahead of another. */
 __device__ Bid exchange(const Plan &plan, Bid bid, int turn) {
-    constexpr int EACH = MOST_BLOCKS / 32;
-    volatile gb_u64 *words = plan.words + turn % 2 * MOST_BLOCKS;
+    using Word = cuda::atomic_ref<gb_u64, cuda::thread_scope_device>;
+    constexpr int WORDS = MOST_BLOCKS / 32;
+    gb_u64 *words = plan.words + turn % 2 * MOST_BLOCKS * SECTOR;
     unsigned tag = (turn + 1) * Bid::TAG, tags = 7 * Bid::TAG;
-    if (threadIdx.x == 0) words[blockIdx.x] = (gb_u64)(bid.unit | tag) << 32 | bid.key;
-    gb_u64 seen[EACH];
+    if (threadIdx.x == 0)
+        Word(words[blockIdx.x * SECTOR])
+            .store((gb_u64)(bid.unit | tag) << 32 | bid.key, cuda::memory_order_relaxed);
+    for (unsigned start = clock(); (unsigned)clock() - start < PATIENCE;) {
+    }
+    gb_u64 seen[WORDS];
     for (bool all = false; !all;) {
 #pragma unroll
-        for (int i = 0; i < EACH; i++)
-            seen[i] = i * 32 + threadIdx.x < gridDim.x ? words[i * 32 + threadIdx.x]
-                                                       : (gb_u64)tag << 32 | Bid::NOBODY;
+        for (int i = 0; i < WORDS; i++)
+            seen[i] = i * 32 + threadIdx.x < gridDim.x
+                          ? Word(words[(i * 32 + threadIdx.x) * SECTOR]).load(cuda::memory_order_relaxed)
+                          : (gb_u64)tag << 32 | Bid::NOBODY;
         all = true;
 #pragma unroll
         for (gb_u64 word : seen) all &= (word >> 32 & tags) == tag;
     }
     bid = {(unsigned)seen[0], (unsigned)(seen[0] >> 32)};
 #pragma unroll
-    for (int i = 1; i < EACH; i++) bid = bid.merge({(unsigned)seen[i], (unsigned)(seen[i] >> 32)});
+    for (int i = 1; i < WORDS; i++) bid = bid.merge({(unsigned)seen[i], (unsigned)(seen[i] >> 32)});
     return bid.merge_warp();
 }
 
@@ -193,8 +203,9 @@ gb_status run_in_registers(gb_device *device, const gb_som_run *r) {
     Run<float> run(r);
     Plan plan = plan_for(device, run);
     Scratch<gb_u64> words(device);
-    GB_TRY(words.allocate(2 * MOST_BLOCKS));
-    GB_CUDA(cudaMemsetAsync(words.data, 0, 2 * MOST_BLOCKS * sizeof(gb_u64), gb_use_gpu(device)->stream));
+    GB_TRY(words.allocate(2 * MOST_BLOCKS * SECTOR));
+    GB_CUDA(
+        cudaMemsetAsync(words.data, 0, 2 * MOST_BLOCKS * SECTOR * sizeof(gb_u64), gb_use_gpu(device)->stream));
     int step_bytes = plan.held * run.team * sizeof(float) + sizeof(gb_som_step) + sizeof(int64_t);
     plan.staged = STAGING_BYTES / step_bytes / 4 * 4; /* so that the turns carry on from one lot to the next */
     plan.gaps = r->gaps, plan.words = words.data;

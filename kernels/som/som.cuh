@@ -43,12 +43,16 @@ template <class T> struct Run {
     __device__ void pull(gb_som_step step, const double2 (&places)[UNITS], gb_i64 winner,
                          T (&pulls)[UNITS]) const {
         double2 centre = place(winner);
-        double scaled[UNITS];
-        EACH(u, UNITS) scaled[u] = gb_som_scaled(form, step, places[u].x - centre.x, places[u].y - centre.y);
-        if (form.neighborhood == GB_GAUSSIAN) /* the usual case is spared the branches */
-            EACH(u, UNITS) pulls[u] = (T)step.rate * GB_SOM_STRENGTH(T, GB_GAUSSIAN, scaled[u]);
+        auto weigh = [&](gb_som_form as) {
+            EACH(u, UNITS) {
+                double scaled = gb_som_scaled(as, step, places[u].x - centre.x, places[u].y - centre.y);
+                pulls[u] = (T)step.rate * GB_SOM_STRENGTH(T, as.neighborhood, scaled);
+            }
+        };
+        if (form.neighborhood == GB_GAUSSIAN && !form.toroidal)
+            weigh({GB_GAUSSIAN, false}); /* the usual case is spared the branches */
         else
-            EACH(u, UNITS) pulls[u] = (T)step.rate * GB_SOM_STRENGTH(T, form.neighborhood, scaled[u]);
+            weigh(form);
     }
 };
 

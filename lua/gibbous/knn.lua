@@ -155,10 +155,14 @@ end
 function Model:kneighbors(Q, k, options)
   local squared = check.flag(check.options(options, "squared").squared, "squared")
   local measures, rows = search(self, Q, k)
-  if squared ~= (self.metric == "euclidean") then
-    measures = squared and measures:square_() or measures:sqrt_()
+  if squared == (self.metric == "euclidean") then
+    return measures:to(self.precision), rows
   end
-  return measures:to(self.precision), rows
+  return (squared and gb.square or gb.sqrt)(
+    measures,
+    { out = gb.empty(rows:shape(), { dtype = self.precision, device = rows:device() }) }
+  ),
+    rows
 end
 
 ---Inverse distances. Points that coincide with the query share all the weight.

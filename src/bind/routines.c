@@ -90,8 +90,8 @@ static int l_som_online(lua_State *L) {
                       argument(L, 5), argument(L, 6), argument(L, 7)};
     static const char *const neighborhoods[] = {"gaussian", "bubble", "triangle", "mexican_hat", NULL};
     run.gaps = lua_toboolean(L, 8);
-    run.form = (gb_som_form){luaL_checkoption(L, 9, NULL, neighborhoods), luaL_checknumber(L, 10),
-                             luaL_checknumber(L, 11)};
+    run.form = (gb_som_form){luaL_checkoption(L, 9, NULL, neighborhoods), isfinite(luaL_checknumber(L, 10)),
+                             luaL_checknumber(L, 10), luaL_checknumber(L, 11)};
     gb_commit(L, gb_record_som_online(&run));
     return 0;
 }

@@ -118,16 +118,16 @@ gb_status gb_record_knn_search(const gb_knn_query *q) {
 
 static gb_status run_som_online(gb_device *device, const gb_call *c) {
     const gb_tensor *t = c->tensors;
-    return device->backend->som_online(
-        device, &(gb_som_run){&t[6],
-                              &t[0],
-                              &t[1],
-                              &t[2],
-                              &t[3],
-                              &t[4],
-                              &t[5],
-                              {c->parameters[0].i64, c->parameters[1].f64, c->parameters[2].f64},
-                              c->parameters[3].i64});
+    return device->backend->som_online(device, &(gb_som_run){&t[6],
+                                                             &t[0],
+                                                             &t[1],
+                                                             &t[2],
+                                                             &t[3],
+                                                             &t[4],
+                                                             &t[5],
+                                                             {c->parameters[0].i64, c->parameters[4].i64,
+                                                              c->parameters[1].f64, c->parameters[2].f64},
+                                                             c->parameters[3].i64});
 }
 
 gb_status gb_record_som_online(const gb_som_run *r) {
@@ -137,7 +137,11 @@ gb_status gb_record_som_online(const gb_som_run *r) {
                     6,
                     7,
                     {*r->grid, *r->samples, *r->order, *r->rate, *r->sigma, *r->radius, *r->weights},
-                    {{r->form.neighborhood}, {.f64 = r->form.height}, {.f64 = r->form.width}, {r->gaps}}};
+                    {{r->form.neighborhood},
+                     {.f64 = r->form.height},
+                     {.f64 = r->form.width},
+                     {r->gaps},
+                     {r->form.toroidal}}};
     return gb_record_call(&call, (gb_dtype[]){GB_F64, r->weights->dtype, GB_I64, GB_F64, GB_F64, GB_F64});
 }
 

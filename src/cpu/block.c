@@ -60,6 +60,13 @@ void gb_spread(gb_worker *w, int index, int count) {
     w->value[index] = w->buffer[index];
 }
 
+/* Asks for a later block, so that memory is busy while this one is computed. */
+static void prefetch(const gb_worker *w, const gb_operand *operand, const char *first, int bytes, int count) {
+    int64_t ahead = w->columnar ? operand->stride[w->plan->axes - 1] : count;
+    for (long line = 0; line < (long)count * bytes; line += 64)
+        __builtin_prefetch(first + ahead * bytes + line, 0, 2);
+}
+
 /* Whole groups of neighbours are read where they lie, unless this plan overwrites them. */
 static const void *load(gb_worker *w, const gb_operand *operand, int bytes, int count, void *buffer) {
     lanes where = locate(w, operand, count);
@@ -68,6 +75,7 @@ static const void *load(gb_worker *w, const gb_operand *operand, int bytes, int 
         BY_SIZE(bytes, for (long i = 0; i < count; i++)((element *)buffer)[i] =
                            ((const element *)operand->data)[w->offsets[i]])
     } else if (where.step == 1) {
+        if (w->streaming) prefetch(w, operand, first, bytes, count);
         if (count % GB_GROUP == 0 && !operand->stored) return first;
         memcpy(buffer, first, (size_t)count * bytes);
     } else if (where.step == 0) {
@@ -86,11 +94,25 @@ static void store(gb_worker *w, const gb_operand *operand, int bytes, int count,
         BY_SIZE(bytes, for (long i = 0; i < count; i++)((element *)operand->data)[w->offsets[i]] =
                            ((const element *)values)[i])
     } else if (where.step == 1) {
-        memcpy(first, values, (size_t)count * bytes);
+        if (first != values) memcpy(first, values, (size_t)count * bytes);
     } else {
         BY_SIZE(bytes, for (long i = 0; i < count; i++)((element *)first)[i * where.step] =
                            ((const element *)values)[i])
     }
+}
+
+/* A plan's last value is computed in its place in the output, if whole groups fill that. */
+static void *destination(gb_worker *w, int index, int count) {
+    const gb_plan *plan = w->plan;
+    const gb_instruction *next = &plan->instructions[index + 1];
+    if (plan->reduces || index + 2 != plan->instruction_count || next->opcode != GB_STORE ||
+        next->arg[0] != index || !plan->instructions[index].varies || count % GB_GROUP != 0 ||
+        !plan->operands[next->slot].data)
+        return w->buffer[index];
+    lanes where = locate(w, &plan->operands[next->slot], count);
+    return where.even && where.step == 1
+               ? (char *)plan->operands[next->slot].data + where.first * gb_dtype_size(next->dtype)
+               : (void *)w->buffer[index];
 }
 
 static int64_t scalar_argument(const gb_plan *plan, const gb_instruction *in, int arg) {
@@ -140,7 +162,10 @@ void gb_run_instruction(gb_worker *w, int index, int count) {
     }
     case GB_RANDOM: draw(w, in, count, buffer); break;
     case GB_CAST: w->loops->casts[from][in->dtype](buffer, args, count); break;
-    case GB_FUNCTOR: w->loops->functors[in->op][from](buffer, args, count); break;
+    case GB_FUNCTOR:
+        w->value[index] = buffer = destination(w, index, count);
+        w->loops->functors[in->op][from](buffer, args, count);
+        break;
     case GB_GATHER: gather(w, in, count, buffer); break;
     default:
         if (plan->operands[in->slot].data)

@@ -29,6 +29,7 @@ typedef struct {
     bool columnar;
     int reduction_count, words;
     reduction reductions[GB_MAX_STATE_WORDS];
+    int screened;  /* the load that a lone argmin or argmax reads, or -1 */
     int width;     /* rows in a unit */
     int row_lanes; /* lanes that one row's state is spread over */
     int64_t units, parts, part_length;
@@ -46,6 +47,7 @@ static gb_worker *this_worker(const job *j) {
     }
     const gb_plan *plan = worker->plan = j->plan;
     worker->fault = j->fault, worker->columnar = j->columnar;
+    worker->streaming = plan->reduces && plan->rows * plan->row_length >= GB_MIB;
     for (int i = 0; i < plan->instruction_count; i++)
         if (plan->instructions[i].opcode == GB_SCALAR)
             gb_run_instruction(worker, i, j->columnar ? j->width : (int)gb_min(plan->row_length, GB_LANES));
@@ -83,6 +85,40 @@ static bool in_phase(const job *j, const reduction *r, int phase) {
     return j->plan->instructions[r->instruction].stage == phase + 1;
 }
 
+#define ANY_BEATS(name, T)                                                                                     \
+    GB_VECTORISED static bool name(const void *values, long count, double sign, double best) {                 \
+        int any = 0;                                                                                           \
+        for (long i = 0; i < count; i++) any |= !((T)sign * ((const T *)values)[i] <= (T)best);                \
+        return any;                                                                                            \
+    }
+ANY_BEATS(any_beats_f32, float)
+ANY_BEATS(any_beats_f64, double)
+
+/* Whether a block could change the result of argmin or argmax. Few can, and this costs a tenth of a step. */
+static bool passes_screen(const job *j, gb_worker *w, int count, int state_lanes) {
+    const gb_instruction *in = j->plan->instructions;
+    double sign = in[j->reductions[0].instruction].op == GB_RD_argmax ? 1 : -1, best = -INFINITY;
+    for (long i = 0; i < state_lanes; i++)
+        best = sign * w->state[0][i].f64 > best ? sign * w->state[0][i].f64 : best;
+    gb_run_instruction(w, j->screened, count);
+    return (in[j->screened].dtype == GB_F32 ? any_beats_f32 : any_beats_f64)(w->value[j->screened], count, sign,
+                                                                             best);
+}
+
+static int find_screened(const job *j) {
+    const gb_instruction *all = j->plan->instructions, *reduce = &all[j->reductions[0].instruction];
+    if (j->columnar || j->reduction_count != 1 || gb_reductions[reduce->op].result != GB_RESULT_INDEX ||
+        j->plan->row_length <= GB_LANES)
+        return -1;
+    for (int i = 0; i < j->plan->instruction_count; i++)
+        if (all[i].opcode == GB_STORE && all[i].varies) return -1;
+    int input = reduce->arg[0], source = all[input].opcode == GB_CAST ? all[input].arg[0] : input;
+    return reduce->dtype == GB_F64 && all[source].opcode == GB_LOAD && all[source].varies &&
+                   gb_is_float(all[source].dtype)
+               ? source
+               : -1;
+}
+
 static void run_block(const job *j, gb_worker *w, int phase, int count, int state_lanes) {
     const gb_plan *plan = j->plan;
     for (int i = 0; i < plan->instruction_count; i++)
@@ -106,7 +142,9 @@ static void run_phase(const job *j, gb_worker *w, int phase, int rows, int64_t f
         move_to(w, plan->outer_axes, plan->axes, from);
         int64_t length = j->columnar ? 1 : gb_min(to - from, GB_LANES);
         if (plan->size[last] >= LONG_RUN) length = gb_min(length, plan->size[last] - w->at[last]);
-        run_block(j, w, phase, j->columnar ? rows : (int)length, state_lanes);
+        if (!plan->reduces && length > GB_GROUP) length -= length % GB_GROUP; /* whole groups need no copies */
+        if (j->screened < 0 || passes_screen(j, w, (int)length, state_lanes))
+            run_block(j, w, phase, j->columnar ? rows : (int)length, state_lanes);
         from += length;
     }
     for (const reduction *r = j->reductions; r < end && !j->columnar; r++)
@@ -215,6 +253,7 @@ static gb_status run(gb_device *device, const gb_plan *plan) {
         j.words += gb_reductions[in->op].words;
     }
     divide(&j);
+    j.screened = find_screened(&j);
     int64_t bytes = j.parts > 1 ? j.units * j.parts * j.words * j.width * (int64_t)sizeof(gb_scalar) : 0;
     if (bytes) GB_TRY(gb_allocate(device, bytes, (void **)&j.partials));
     bool ran = run_tasks(&j);

@@ -230,14 +230,17 @@ static void emit_run(const writer *w, int phase) {
 }
 
 static void emit_phase(const writer *w, int phase) {
-    bool reduces = false;
+    int count = 0, words = 0;
     EMIT("\ntemplate <> struct Phase<%d> {\n    struct alignas(8) State {", phase);
-    EACH_INSTRUCTION(in)
-    if (reduces_in(in, phase))
-        reduces = true, EMIT(" %s v%d[%d];", types[in->dtype], ID(in), gb_reductions[in->op].words);
-    EMIT(" };\n    static constexpr bool REDUCES = %d;\n    GB_MEMBER void start(State &state) {\n        "
-         "state = {};\n",
-         reduces);
+    EACH_INSTRUCTION(in) {
+        if (!reduces_in(in, phase)) continue;
+        count++, words = gb_reductions[in->op].words;
+        EMIT(" %s v%d[%d];", types[in->dtype], ID(in), words);
+    }
+    /* MOMENTS counts the variables, if the state is just the moments of one or two. */
+    EMIT(" };\n    static constexpr bool REDUCES = %d;\n    static constexpr int MOMENTS = %d;\n", count > 0,
+         count == 1 ? words / 4 : 0);
+    EMIT("    GB_MEMBER void start(State &state) {\n        state = {};\n");
     EACH_INSTRUCTION(in) {
         if (reduces_in(in, phase))
             EMIT("        { typedef %s T; state.v%d[0] = %s; }\n", types[in->dtype], ID(in),
@@ -282,11 +285,11 @@ static void emit_prelude(const writer *w) {
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
         EMIT("#define GB_%s %d\n", constants[i].name, constants[i].value);
     EMIT("#include \"templates/access.cuh\"\n");
-    bool draws = false, moments = false, defined[GB_FUNCTORS] = {0};
+    bool draws = false, defined[GB_FUNCTORS] = {0};
     EACH_INSTRUCTION(in)
-    draws |= in->opcode == GB_RANDOM, moments |= in->opcode == GB_REDUCE && gb_reductions[in->op].words > 2;
+    draws |= in->opcode == GB_RANDOM;
     EMIT("%s%s\n", draws ? "#include \"templates/draw.cuh\"\n" : "",
-         moments ? "#include \"shared/moments.h\"\n" : "");
+         w->plan->reduces ? "#include \"shared/moments.h\"\n" : "");
     EACH_INSTRUCTION(in)
     if (in->opcode == GB_FUNCTOR && !defined[in->op])
         defined[in->op] = true, emit_functor_definition(w, &gb_functors[in->op]);
