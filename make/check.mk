@@ -40,12 +40,11 @@ $(TIDY): tidy/%: $(BUILD)/gen/modules.def
 	@clang-tidy --quiet $* -- $(HOST_FLAGS) $(CUDA_INCLUDES) -DGB_ISA=baseline -Wno-unused-variable -Wno-unused-local-typedef 2>&1 | \
 	  { ! grep -v 'warnings\? generated'; }
 
-lint: all $(TIDY)
+lint: all check-docs $(TIDY)
 	clang-format --dry-run --Werror $(FORMATTED)
 	luacheck --quiet $(LUA_FOLDERS)
 	lua-language-server --check . --checklevel Warning --logpath $(abspath $(BUILD))/luals \
 	  --metapath $(abspath $(BUILD))/luals/meta
-	$(HOST) tools/functor_table.lua | diff - docs/functors.md
 
 format:
 	clang-format -i $(FORMATTED)

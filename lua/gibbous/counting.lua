@@ -86,7 +86,8 @@ function plain.histogram(x, bins, options)
   elseif #check.ndim(edges, "bins", 1) < 2 or not edges[{ { 2, -1 } }]:ge(edges[{ { 1, -2 } }]):all() then
     check.fail "the edges must be at least 2 ascending values"
   end
-  local slots = gb.searchsorted(edges, values, { right = true }):sub_(values:eq(edges[{ { -1, -1 } }]))
+  local slots = gb.searchsorted(edges --[[@as gibbous.Tensor]], values, { right = true })
+    :sub_(values:eq(edges[{ { -1, -1 } }]))
   return plain.bincount(slots, #edges + 1)[{ { 2, -2 } }]
 end
 

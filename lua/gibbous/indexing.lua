@@ -103,7 +103,13 @@ end
 ---@param value number|boolean|gibbous.Tensor
 function indexing.assign(view, selectors, separated, value)
   local axis, mask = selectors[1], selectors[2]
-  if #selectors == 2 and mask:dtype() == "bool" and (not gb.is_tensor(value) or gb.ndim(value) == 0) then
+  if
+    #selectors == 2
+    and mask:dtype() == "bool"
+    and (
+      not gb.is_tensor(value) or gb.ndim(value --[[@as gibbous.Tensor]]) == 0
+    )
+  then
     check_mask(view, axis, mask) -- one value needs no positions, and so no wait
     for _ = axis + mask:ndim(), view:ndim() do
       mask = mask:unsqueeze(-1)

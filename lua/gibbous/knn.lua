@@ -5,19 +5,12 @@ local neighbors = require "gibbous.neighbors"
 local publish = require "gibbous.publish"
 local gb = core.gb
 
----@class gibbous.KnnOptions
----@field k? integer 5
----@field metric? "euclidean"|"cosine"|"manhattan"|"chebyshev"
----@field weights? "uniform"|"distance"
----@field task? "classify"|"regress"
----@field dtype? "float32"|"float64" by default, the narrower one that holds the points
----@field device? string by default, the points'; if given, inputs are moved there
-
----@class gibbous.Knn: gibbous.KnnOptions
+---@class gibbous.Knn
 ---@field fitted? gibbous.Searchable
 ---@field precision? gibbous.Dtype of its inputs and results
 ---@field labels? gibbous.Tensor
 ---@field freed? boolean
+
 local Model = {}
 local metatable = { __name = "gibbous.Knn" }
 

@@ -12,6 +12,7 @@ local WIDTH, REDRAW_SECONDS = 30, 0.1
 ---@field due number when to draw next
 ---@field drawn boolean
 ---@field visible boolean
+
 local Bar = {}
 
 ---@param bar gibbous.Progress

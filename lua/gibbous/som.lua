@@ -7,27 +7,10 @@ local publish = require "gibbous.publish"
 local state = require "gibbous.som.state"
 local gb = core.gb
 
----@class gibbous.SomOptions
----@field rows integer
----@field cols integer
----@field dim integer
----@field topology? "rectangular"|"hexagonal"
----@field toroidal? boolean
----@field neighborhood? "gaussian"|"bubble"|"triangle"|"mexican_hat"
----@field missing? "error"|"ignore" what to do about NaN cells
----@field seed? integer by default, drawn from the global generator
----@field dtype? "float32"|"float64"
----@field device? string
-
----@class gibbous.Som: gibbous.SomOptions
----@field weights gibbous.Tensor units × dim, where unit = (row − 1)·cols + col
----@field grid gibbous.Tensor units × 2 in float64: each unit's place, down and across
+---@class gibbous.Som
 ---@field generator { seed: integer, calls: integer } the map's own
 ---@field untouched? gibbous.Tensor the first weights, to tell whether anyone has set others
 ---@field position? { mode: string, total: integer, done: integer, calls: integer } how far train has got
----@field init function
----@field batch_step function
----@field online_steps function
 
 local som = {}
 

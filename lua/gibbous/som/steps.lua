@@ -9,12 +9,6 @@ local gb = core.gb
 
 local STRENGTHS_AT_ONCE = 1 << 24 -- bounds the scratch memory, whatever the size of the map
 
----@class gibbous.SomStep
----@field rate? number|gibbous.Tensor|number[] 0.1
----@field sigma? number|gibbous.Tensor|number[] 1
----@field radius? number|gibbous.Tensor|number[] no limit
----@field order? integer|gibbous.Tensor|integer[]
-
 ---@param map gibbous.Som
 ---@param x any
 ---@return gibbous.Tensor
