@@ -141,12 +141,201 @@ h.each_device("files", function(device)
     )
   end)
 
+  it("in PNG and JPEG load as planes", function()
+    for _, shape in ipairs { { 5, 7 }, { 2, 5, 7 }, { 3, 5, 7 }, { 4, 5, 7 } } do
+      local x = gb.randint(0, 255, shape, { dtype = "uint8" })
+      gb.save(path "x.png", x)
+      local y = gb.load(path "x.png")
+      assert.same({ "uint8", device, x:totable() }, { y:dtype(), y:device(), y:totable() })
+    end
+    local ramp = gb.range(0, 47):reshape(3, 1, 16):mul(5):expand(3, 24, 16)
+    gb.save(path "fine.JPEG", ramp)
+    gb.save(path "coarse.jpg", ramp, { quality = 5 })
+    local function error_of(name)
+      return (gb.load(path(name), h.I64) - ramp):abs():max()
+    end
+    assert.is_true(error_of "fine.JPEG" <= 4 and error_of "coarse.jpg" > 8)
+
+    local png, jpeg = h.read(path "x.png"), h.read(path "fine.JPEG")
+    h.fails("truncated", load, "cut.png", png:sub(1, -20))
+    h.fails("truncated", load, "cut.jpg", jpeg:sub(1, -20))
+    h.fails("checksum", load, "bad.png", png:sub(1, 60) .. string.char(png:byte(61) ~ 1) .. png:sub(62))
+    h.fails(
+      "promises 9000x9000 pixels",
+      load,
+      "big.jpg",
+      (jpeg:gsub("\0\24\0\16", (">I2I2"):pack(9000, 9000), 1))
+    )
+    h.fails("neither a PNG nor a JPEG", load, "page.png", "<html></html>")
+    h.fails("only .png keeps transparency", gb.save, path "x.jpg", gb.ones(4, 2, 2))
+    h.fails("quality must be in 1..100", gb.save, path "x.jpg", ramp, { quality = 0 })
+  end)
+
+  it("in .npz hold named tensors", function()
+    local arrays =
+      { w = gb.randn(30, 4):t(), ["é/b"] = gb.zeros(500, h.I64), none = gb.ones(0), s = gb.tensor(2) }
+    local sizes = {}
+    for _, compress in ipairs { false, true } do
+      gb.save(path "a.npz", arrays, { compress = compress })
+      sizes[compress] = #h.read(path "a.npz")
+      local count = 0
+      for name, y in pairs(gb.load(path "a.npz")) do
+        local x = arrays[name]
+        assert.same(
+          { x:shape(), x:dtype(), device, x:totable() },
+          { y:shape(), y:dtype(), y:device(), y:totable() }
+        )
+        count = count + 1
+      end
+      assert.equal(4, count)
+    end
+    assert.is_true(sizes[true] < sizes[false] - 3000)
+    assert.equal("float64", gb.load(path "a.npz", h.F64).w:dtype())
+
+    gb.save(path "a.npz", { x = gb.full({ 4 }, 65, { dtype = "uint8" }), y = gb.ones(1) })
+    local bytes = h.read(path "a.npz")
+    h.fails('array "x": its data is damaged', load, "bad.npz", (bytes:gsub("AAAA", "AAAB")))
+    h.fails('array "x": the file is truncated', load, "bad.npz", (bytes:gsub("%(4,%), }   ", "(4000,), }")))
+    h.fails('array "x": its header is damaged', load, "bad.npz", (bytes:gsub("%(4,%)", "(1,)")))
+    h.fails('two arrays called "x"', load, "bad.npz", (bytes:gsub("y%.npy", "x.npy")))
+    h.fails("not a whole zip archive", load, "bad.npz", bytes:sub(1, -30))
+    h.fails("not a whole zip archive", load, "bad.npz", "")
+    h.fails("one or more named tensors", gb.save, path "a.npz", gb.ones(1))
+    h.fails("one or more named tensors", gb.save, path "a.npz", {})
+    h.fails("an array's name must be", gb.save, path "a.npz", { gb.ones(1) })
+    h.fails('array "x" must be a tensor', gb.save, path "a.npz", { x = 1 })
+    h.fails("goes in a .npz file", gb.save, path "a.npy", arrays)
+    assert.equal(bytes, h.read(path "a.npz"))
+  end)
+
+  it("in the vecs formats hold a vector a row", function()
+    for name, format in pairs { fvecs = "f", ivecs = "i4", bvecs = "B" } do
+      local row = "<i4" .. format:rep(3)
+      local bytes = row:pack(3, 1, 2, 3) .. row:pack(3, 4, 5, 255)
+      local x = load("x." .. name, bytes)
+      assert.same({ { 1, 2, 3 }, { 4, 5, 255 } }, x:totable())
+      assert.equal(({ fvecs = "float32", ivecs = "int32", bvecs = "uint8" })[name], x:dtype())
+      h.fails("truncated", load, "x." .. name, bytes:sub(1, -2))
+      h.fails("the first one's 3 values, got 2 in vector 3", load, "x." .. name, bytes .. row:pack(2, 0, 0, 0))
+      for cut = 0, 3 do
+        h.shell("gzip -f " .. h.write(path("x." .. name), bytes .. ("\3\0\0"):sub(1, cut)))
+        assert.equal(cut == 0, (pcall(gb.load, path("x." .. name .. ".gz"))))
+      end
+    end
+    h.fails("not a vecs file", load, "x.fvecs", "\255\255\255\255")
+    h.fails("read only", gb.save, path "x.fvecs", gb.ones(1, 1))
+  end)
+
+  it("go by the format option before their name", function()
+    gb.save(path "x.bin.gz", gb.tensor { 1, 2 }, { format = "npy" })
+    assert.same({ 1, 2 }, gb.load(path "x.bin.gz", { format = "npy" }):totable())
+    assert.equal("\x93NUMPY", h.shell("gzip -dc " .. path "x.bin.gz"):sub(1, 6))
+    h.fails("format must be", gb.load, path "x.bin.gz", { format = "mat" })
+    h.fails("columns", gb.load, path "x.npy", { columns = { 1 } })
+    h.fails("cannot add .gz", gb.save, path "x.png.gz", gb.ones(1, 1))
+    h.fails("no zero byte", gb.load, path "x.npy\0.csv")
+  end)
+
+  it("keep their permissions and the links to them when replaced", function()
+    for name, value in pairs { ["p.npy"] = gb.ones(9), ["p.npz"] = { x = gb.ones(9) } } do
+      h.shell(("chmod 640 %s; ln -sf %s %s"):format(h.write(path(name), "old"), name, path("link" .. name)))
+      gb.save(path("link" .. name), value)
+      assert.equal("640\n", (h.shell("stat -c %a " .. path(name))))
+      assert.is_true(#h.read(path(name)) > 100)
+    end
+  end)
+
+  it("are left whole when the disk fills #process", function()
+    for _, name in ipairs { "full.npy", "full.npz", "full.csv", "full.csv.gz", "full.png" } do
+      local code = ("x = gb.rand(300, 300); gb.save(%q, %s)"):format(
+        h.write(path(name), "old"),
+        name:find "npz" and "{x = x}" or "x"
+      )
+      local command = "trap '' XFSZ; ulimit -f 16; %s/bin/gibbous --device cpu -e %s"
+      assert.matches(
+        "cannot write .*File too large",
+        (h.shell(command:format(h.quote(h.build), h.quote(code))))
+      )
+      assert.equal("old", h.read(path(name)))
+    end
+    assert.is_nil(h.shell("ls -A " .. path ""):find "part")
+  end)
+
   it("are left whole when saving fails", function()
     gb.save(path "kept.png", gb.ones(2, 2))
     local before = h.read(path "kept.png")
     h.fails("a picture must have 1 to", gb.save, path "kept.png", gb.ones(0, 2))
     h.fails("channels x height x width", gb.save, path "kept.png", gb.ones(9, 9, 3))
     assert.equal(before, h.read(path "kept.png"))
-    assert.equal(path "kept.png\n", (h.shell("ls " .. path "kept*")))
+    assert.is_nil(h.shell("ls -A " .. path ""):find "part")
+  end)
+end)
+
+h.each_device("a mapped file", function(device)
+  local path = h.temporary_folder()
+  local MMAP = { mmap = true }
+
+  local function mappings()
+    return select(2, h.read("/proc/self/maps"):gsub("/mapped%.npy", ""))
+  end
+
+  it("is a CPU tensor outside the pool, until it is freed or collected", function()
+    local x = gb.randn(300, 40)
+    gb.save(path "mapped.npy", x)
+    collectgarbage()
+    local before = gb.counters().bytes_in_use
+    local mapped = gb.load(path "mapped.npy", MMAP)
+    assert.same({ "cpu", before, 1 }, { mapped:device(), gb.counters().bytes_in_use, mappings() })
+    assert.is_true(mapped:to(device):equal(x))
+    mapped:free()
+    assert.equal(0, mappings())
+    for _ = 1, 2000 do
+      gb.load(path "mapped.npy", MMAP)
+    end
+    assert.is_true(mappings() < 1000)
+    collectgarbage()
+    assert.equal(0, mappings())
+  end)
+
+  it("is never changed through the tensor, nor the tensor by a save", function()
+    local bytes = npy("'<i4'", "(2, 3)       ", string.pack("<iiiiii", 10, 20, 30, 40, 50, 60), true)
+    local mapped = gb.load(h.write(path "f.npy", bytes), MMAP)
+    mapped[1]:add_(1)
+    assert.same({ { 11, 31, 51 }, { 20, 40, 60 } }, mapped:totable())
+    assert.equal(bytes, h.read(path "f.npy"))
+    mapped = gb.load(path "f.npy", MMAP)
+    gb.save(path "f.npy", mapped[{ 1, { 1, 1 } }])
+    assert.same({ { 10, 30, 50 }, { 20, 40, 60 } }, mapped:totable())
+    gb.save(path "f.npy", gb.ones(0, 3))
+    assert.same({ 0, 3 }, gb.load(path "f.npy", MMAP):shape())
+  end)
+
+  it("may be far larger than memory, and is then read only", function()
+    local header = npy("'|u1'", ("(%d, 1024)"):format(1 << 30), "")
+    h.shell(("truncate -s %d %s"):format(#header + (1 << 40), h.write(path "huge.npy", header)))
+    local mapped <close> = gb.load(path "huge.npy", MMAP)
+    assert.equal(0, mapped[{ { -10, -1 } }]:sum())
+    h.fails("only if it fits in half of the memory", gb.fill_, mapped, 1)
+    assert.equal(0, mapped[{ 5, 5 }])
+    h.fails("out of memory", gb.load, path "huge.npy")
+  end)
+
+  it("must hold what a tensor would", function()
+    local function map(bytes, options)
+      return gb.load(h.write(path "x.npy", bytes), options or MMAP)
+    end
+    h.fails("save it as little-endian int32", map, npy("'<i2'", "(1,)", "\0\0"))
+    h.fails("got type '>f4'", map, npy("'>f4'", "(1,)", "\0\0\0\0"))
+    h.fails("aligned", map, npy("'<f8'", "(1,)", ("\0"):rep(8)))
+    h.fails("promises shape 9000", map, npy("'|u1'", "(9000,)", "\0"))
+    h.fails(
+      "the file's own with mmap, which is uint8",
+      map,
+      npy("'|u1'", "()", "\0"),
+      { mmap = true, dtype = "int32" }
+    )
+    h.fails('"cpu" with mmap', map, "", { mmap = true, device = h.gpu or "cuda" })
+    gb.save(path "x.npy.gz", gb.ones(1))
+    h.fails("got a compressed one", gb.load, path "x.npy.gz", MMAP)
   end)
 end)

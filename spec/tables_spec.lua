@@ -203,11 +203,25 @@ describe("a table of text", function()
     reads({ { 0.5, 6 }, { 1.5, 9 } }, ",a\n0.5,6\n1.5,9\n")
   end)
 
+  it("loses no first row to a header or a title", function()
+    reads({ { 1.5, 2.5 }, { 3, 4.5 } }, '"1,5","2,5"\n3,"4,5"\n')
+    reads({ { 1, 2 }, { 3, NAN } }, '"1","2"\n"3",\n')
+    reads({ { 1 }, { 2 } }, "#aaa\n#bbb\n#ccc\n", { header = true })
+    for _, bytes in ipairs { "x,?\ny,1\n", "x,n.d.\nx,1\n", '"Smith, J"\nJones\n' } do
+      h.fails("line 1 may be a header or data", load, bytes)
+    end
+    h.fails("line 1 has 3 cells, and line 2 has 2", load, "Body mass Height\n1 2\n3 4\n", { header = true })
+    h.fails("row names, pass {header = true}", load, "a b\n1 5 6\n2 7 8\n")
+    assert.same({ "a", "b" }, reads({ { 5, 6 }, { 7, 8 } }, "a b\n1 5 6\n2 7 8\n", { header = true }).names)
+    assert.same({ "25%", "75%" }, reads({ { 1, 2 } }, "25%,75%\n1,2\n").names)
+    reads({ { 1, 5 }, { 2, 6 } }, "name,n\na,5\nb,6\n", { thousands = "," })
+  end)
+
   it("has NaN for missing cells", function()
     local bytes = 'a,b,c\n1,,NA\n#N/A,"",nan\nInf,-infinity,NULL\n'
     reads({ { 1, NAN, NAN }, { NAN, NAN, NAN }, { h.INF, -h.INF, NAN } }, bytes)
     h.fails('{missing = "?"}', load, "1,2\n3,?\n")
-    reads({ { 1, NAN }, { NAN, 4 } }, "1,?\n-999,4\n", { missing = { "?", -999 } })
+    reads({ { 1, NAN }, { NAN, 4 } }, "1,?\n-999.0,4\n", { missing = { "?", -999 } })
     reads({ { 1, NAN, 3 }, { 4, NAN, 6 } }, "1\t\t3\n4\t\t6\n")
     reads({ { NAN, 2 }, { 3, NAN } }, ",2\n3,\n")
   end)

@@ -40,7 +40,11 @@ static gb_table_options push_options(lua_State *L, int index) {
     int64_t *skipped = lua_newuserdatauv(L, o.skipped_count * sizeof *skipped, 0);
     for (int64_t i = 0; i < o.skipped_count; i++, lua_pop(L, 1))
         lua_rawgeti(L, -2, i + 1), skipped[i] = lua_tointeger(L, -1);
-    o.skipped = skipped;
+    lua_getfield(L, index, "missing_values"), o.missing_value_count = (int64_t)lua_rawlen(L, -1);
+    double *values = lua_newuserdatauv(L, o.missing_value_count * sizeof *values, 0);
+    for (int64_t i = 0; i < o.missing_value_count; i++, lua_pop(L, 1))
+        lua_rawgeti(L, -2, i + 1), values[i] = lua_tonumber(L, -1);
+    o.skipped = skipped, o.missing_values = values;
     return o;
 }
 

@@ -160,8 +160,10 @@ gb_cell gb_parse_cell(gb_span span, const gb_table_options *o) {
     for (int64_t i = 0; i < o->missing_count; i++)
         if (equal(span, o->missing[i])) return missing;
     gb_cell cell = {GB_CELL_NUMBER};
-    if (parse_number(span, o, &cell)) return cell;
-    return is_usual_missing(span) ? missing : (gb_cell){GB_CELL_TEXT};
+    if (!parse_number(span, o, &cell)) return is_usual_missing(span) ? missing : (gb_cell){GB_CELL_TEXT};
+    for (int64_t i = 0; i < o->missing_value_count; i++)
+        if (cell.value == o->missing_values[i]) return missing;
+    return cell;
 }
 
 static bool is_letter(char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }

@@ -13,6 +13,7 @@
 /* A column in the sampled records below the table's first one. */
 typedef struct {
     int numbers, texts, fractions, filled;
+    int disguised;      /* of the numbers, those that are dates, percentages and the like */
     bool repeats_first; /* the first record's text is there again */
 } profile;
 
@@ -60,7 +61,7 @@ static bool is_title(const survey *s, const gb_summary *row) {
     if (!has_width(s, row)) return true;
     if (s->options->header == GB_NO_HEADER) return false;
     const gb_summary *last = &s->sample.rows[s->sample.count - 1];
-    if (s->used == 1) return row->hashed && row->texts && row != last && row[1].texts;
+    if (s->used == 1) return row->hashed && row->texts && last->numbers && row[1].texts;
     return row->texts == 1 && row->numbers == 0 && row->filled == s->layout->margin + 1 &&
            s->used > s->layout->margin + 1 && row != last;
 }
@@ -99,6 +100,7 @@ static gb_status profile_columns(survey *s) {
             bool is_quantity =
                 cell.kind == GB_CELL_NUMBER || (cell.kind == GB_CELL_TEXT && gb_find_disguise(span));
             p->numbers += is_quantity, p->texts += cell.kind == GB_CELL_TEXT && !is_quantity;
+            p->disguised += is_quantity && cell.kind == GB_CELL_TEXT;
             p->fractions += cell.mark != 0, p->filled += span.length > 0;
             p->repeats_first |= cell.kind == GB_CELL_TEXT && span.length == above.length &&
                                 memcmp(span.text, above.text, span.length) == 0;
@@ -112,13 +114,24 @@ static bool is_numeric(const profile *p) { return p->numbers > 0 && p->numbers >
 
 /* How a record compares with the columns under it. */
 typedef struct {
-    int64_t numeric_columns;
     int64_t words, numbers; /* above numeric columns */
     int64_t repeats;        /* of its text further down */
     bool words_differ;
+    bool needless_quotes;  /* some cell would read the same without any */
     bool counts_from_zero; /* 0, 1, 2, … above fractions */
     gb_span first_word;
 } comparison;
+
+static bool is_plain(gb_span span, char separator) {
+    for (int64_t i = 0; i < span.length; i++)
+        if (span.text[i] == separator || strchr(" \"\r\n", span.text[i])) return false;
+    return true;
+}
+
+/* People write these for a missing value. */
+static bool is_placeholder(gb_span span) {
+    return span.length <= 3 && strchr("?-.*", span.text[0]) && span.text[span.length - 1] == span.text[0];
+}
 
 static comparison compare(const survey *s, const gb_record *record) {
     comparison c = {.counts_from_zero = record->filled > 1};
@@ -129,10 +142,13 @@ static comparison compare(const survey *s, const gb_record *record) {
         const profile *p = &s->profiles[i];
         if (i >= indexed && i < record->filled)
             c.counts_from_zero &= cell.is_integer && cell.integer == i - indexed && (indexed || p->fractions);
-        c.repeats += p->repeats_first;
-        if (!is_numeric(p)) continue;
-        c.numeric_columns++;
-        bool is_word = cell.kind == GB_CELL_TEXT && !gb_find_disguise(span);
+        c.needless_quotes |= span.length > 0 && is_plain(span, s->records->separator);
+        if (!is_numeric(p)) {
+            c.repeats += p->repeats_first;
+            continue;
+        }
+        gb_disguise disguise = cell.kind == GB_CELL_TEXT ? gb_find_disguise(span) : GB_GROUPED_NUMBER;
+        bool is_word = disguise == GB_PLAIN_TEXT || (disguise != GB_GROUPED_NUMBER && !p->disguised);
         c.numbers += cell.kind != GB_CELL_MISSING && !is_word;
         if (!is_word) continue;
         if (c.words++ == 0) c.first_word = span;
@@ -147,7 +163,7 @@ static comparison compare(const survey *s, const gb_record *record) {
 
 typedef enum { DATA, HEADER, TITLE } role;
 
-static bool is_all_quoted(const gb_summary *row) { return row->filled > 0 && row->quotes >= 2 * row->count; }
+static bool is_all_quoted(const gb_summary *row) { return row->quotes >= 2 * (row->numbers + row->texts); }
 
 static gb_status find_role(survey *s, const gb_record *record, role *found) {
     const gb_summary *row = &s->sample.rows[s->first];
@@ -155,9 +171,10 @@ static gb_status find_role(survey *s, const gb_record *record, role *found) {
     comparison c = compare(s, record);
     *found = s->options->header == GB_NO_HEADER ? DATA : HEADER;
     if (s->options->header != GB_FIND_HEADER) return GB_OK;
-    if (alone ? row->texts > 0 && row->numbers == 0 : is_all_quoted(row) && !is_all_quoted(row + 1))
-        return GB_OK;
-    if (c.words > 0 && c.numbers == 0 && (c.words == 1 || c.words_differ)) return GB_OK;
+    if (alone && row->texts > 0 && row->numbers == 0) return GB_OK;
+    if (!alone && c.needless_quotes && row->quotes >= 2 * row->filled && !is_all_quoted(row + 1)) return GB_OK;
+    bool named = c.words_differ || (c.words == 1 && c.repeats == 0 && !is_placeholder(c.first_word));
+    if (named && c.numbers == 0) return GB_OK;
     if (c.words_differ && c.words > c.numbers) {
         /* scikit-learn's files start with their sizes and the names of their classes. */
         if (gb_parse_cell(record->cells[0], s->options).kind == GB_CELL_NUMBER) *found = TITLE;
@@ -166,8 +183,8 @@ static gb_status find_role(survey *s, const gb_record *record, role *found) {
     if (c.counts_from_zero && record->cells[0].length == 0 && s->profiles[0].filled > 0) return GB_OK;
     if (c.words > 0)
         return GB_FAIL("line %" PRId64
-                       " may be a header or data: it has both numbers and text (\"%.*s\") above "
-                       "columns of numbers" ASK_HEADER ", or {skip = %" PRId64 "} if it is a title",
+                       " may be a header or data: it has the text \"%.*s\" above a column of numbers, "
+                       "and cells that could be data" ASK_HEADER ", or {skip = %" PRId64 "} if it is a title",
                        record->line, GB_QUOTED(c.first_word), record->line);
     if (!alone && (c.counts_from_zero || (is_axis(record, s->options) && s->axes_below == 0)))
         return GB_FAIL("line %" PRId64 " may be a header or data: its numbers run in order, and those below do "
@@ -175,23 +192,30 @@ static gb_status find_role(survey *s, const gb_record *record, role *found) {
                        record->line);
     if (row->texts > 0 && row->numbers == 0 && c.numbers == 0 && c.repeats == 0)
         return GB_FAIL("line %" PRId64
-                       " may be a header or data: it holds text, as the lines below do" ASK_HEADER,
-                       record->line);
+                       " may be a header or data: it holds text, as the lines below do" ASK_HEADER "%s",
+                       record->line, s->used == 1 ? ", and separator if it has several cells" : "");
     *found = DATA;
     return GB_OK;
 }
 
+/* R's write.table leaves the column of row names out of the header. */
+static bool lacks_one_name(const survey *s, const gb_summary *row) {
+    return !row->broken && row->count == s->sample.width - 1 && row->texts == row->count;
+}
+
 static gb_status refuse_title(const survey *s, const gb_summary *row) {
-    int64_t next = s->sample.rows[s->first].line;
     if (has_width(s, row))
         return GB_FAIL("line %" PRId64 " may be a title or data: only one of its cells is filled" ASK_SKIP
                        ", or else {header = false}",
                        row->line, row->line);
-    bool may_be_decimals = s->records->separator == ',' && s->sample.width > row->count;
-    return GB_FAIL(
-        "line %" PRId64 " has %" PRId64 " cell%s, and line %" PRId64 " has %" PRId64 ASK_SKIP "%s", row->line,
-        row->count, row->count == 1 ? "" : "s", next, s->sample.width, row->line,
-        may_be_decimals && row->count == 1 ? "; if the commas are decimal marks, pass {decimal = \",\"}" : "");
+    const char *other = s->records->separator == ',' && row->count == 1
+                            ? "; if the commas are decimal marks, pass {decimal = \",\"}"
+                        : lacks_one_name(s, row)
+                            ? "; if it names every column but a first one of row names, pass {header = true}"
+                            : "";
+    return GB_FAIL("line %" PRId64 " has %" PRId64 " cell%s, and line %" PRId64 " has %" PRId64 ASK_SKIP "%s",
+                   row->line, row->count, row->count == 1 ? "" : "s", s->sample.rows[s->first].line,
+                   s->sample.width, row->line, other);
 }
 
 /* A single column with decimal commas looks like two columns of whole numbers under a title. */
@@ -210,7 +234,8 @@ static gb_status check_last_title(survey *s, int index) {
     if (row->broken) return gb_refuse_record(&record);
     comparison c = compare(s, &record);
     bool fits = c.words == 0 && (row->numbers > 0 || has_width(s, row));
-    bool could_be_names = row->numbers == 0 && row->texts > 1 && s->records->separator != ' ';
+    bool could_be_names =
+        row->numbers == 0 && row->texts > 1 && (s->records->separator != ' ' || lacks_one_name(s, row));
     return fits || could_be_names || may_be_one_column(s) ? refuse_title(s, row) : GB_OK;
 }
 
@@ -228,10 +253,10 @@ static gb_status check_titles(survey *s, int count) {
     return GB_OK;
 }
 
-/* R's write.table leaves the column of row names out of the header. */
 static bool is_short_header(const survey *s, const gb_summary *row) {
-    return s->options->header != GB_NO_HEADER && !row->broken && row->count == s->sample.width - 1 &&
-           row->texts == row->count && row[1].quotes > 0 && is_all_quoted(row);
+    if (s->options->header == GB_NO_HEADER || !lacks_one_name(s, row) || row[1].numbers == 0) return false;
+    if (row->quotes >= 2 * row->count) return row[1].quotes > 0 && !is_all_quoted(row + 1);
+    return s->options->header == GB_HAS_HEADER && row->count > 1 && row[1].texts <= row[1].numbers;
 }
 
 /* NumPy writes its header as a comment. */
@@ -284,13 +309,17 @@ static gb_status survey_table(survey *s) {
     while (s->first + 1 < s->sample.count && is_title(s, &rows[s->first])) s->first++;
     while (!has_width(s, &rows[s->first])) s->first--;
     GB_TRY(profile_columns(s));
-    if (s->first > 0 && is_short_header(s, &rows[s->first - 1]) && !is_all_quoted(&rows[s->first])) {
+    if (s->first > 0 && is_short_header(s, &rows[s->first - 1])) {
         GB_TRY(check_titles(s, s->first - 1));
         return take_header(s, s->first - 1, 1);
     }
     GB_TRY(fetch(s, s->first, &record));
     GB_TRY(find_role(s, &record, &found));
     if (found == DATA && s->first > 0) GB_TRY(check_last_title(s, s->first - 1));
+    /* The header that was promised may be the line above, with names that have spaces or are too few. */
+    if (s->options->header == GB_HAS_HEADER && s->first > 0 && !has_width(s, &rows[s->first - 1]) &&
+        compare(s, &record).words == 0 && rows[s->first].numbers > 0)
+        return refuse_title(s, &rows[s->first - 1]);
     GB_TRY(check_titles(s, s->first));
     if (found == HEADER) return take_header(s, s->first, 0);
     s->layout->width = s->used;

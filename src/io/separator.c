@@ -60,18 +60,22 @@ gb_status gb_find_separator(gb_records *records) {
     records->separator = given;
     if (given) return GB_OK;
 
-    /* A comma inside numbers can separate cells too only if they are quoted. */
+    /* A comma inside numbers can separate cells too if they are quoted. Otherwise it is the last resort. */
     bool comma_is_taken = options->decimal == ',' || (options->thousands && *options->thousands == ',');
-    trial best, next;
+    bool space_is_taken = options->thousands && *options->thousands == ' ';
+    trial best, next, last_resort = {0};
     GB_TRY(try_separator(records, '\t', &best));
     for (const char *separator = ";,|"; *separator; separator++) {
         GB_TRY(try_separator(records, *separator, &next));
-        if (*separator == ',' && comma_is_taken && !next.quoted) continue;
-        if (next.viable && (!best.viable || next.number_bytes > best.number_bytes)) best = next;
-        if (!best.viable && *separator == ',' && !comma_is_taken) best = next; /* for a single column */
+        if (*separator == ',' && comma_is_taken && !next.quoted)
+            last_resort = next;
+        else if (next.viable ? !best.viable || next.number_bytes > best.number_bytes
+                             : !best.viable && *separator == ',' && !comma_is_taken) /* a single column */
+            best = next;
     }
     GB_TRY(try_separator(records, ' ', &next));
-    bool space_is_taken = options->thousands && *options->thousands == ' ';
-    records->separator = !space_is_taken && blanks_win(&next, &best) ? ' ' : best.separator;
+    if (!space_is_taken && blanks_win(&next, &best)) best = next;
+    if (last_resort.viable && !best.viable && best.number_bytes == 0) best = last_resort;
+    records->separator = best.separator;
     return GB_OK;
 }

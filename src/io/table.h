@@ -30,6 +30,8 @@ typedef struct {
     int64_t skipped_count;
     const gb_span *missing; /* more ways to write NA */
     int64_t missing_count;
+    const double *missing_values; /* numbers that mean NA, however they are written */
+    int64_t missing_value_count;
 } gb_table_options;
 
 /* lines.c: decodes the input and cuts it at LF, CRLF or CR. */

@@ -93,7 +93,9 @@ local formats = {}
 function formats.load(path, options)
   local format = FORMATS[format_of(path, options)]
   local checked = check.options(options, keys("dtype, device, format", format.load_options))
-  gb.empty({ 0 }, { dtype = checked.dtype, device = checked.device or "cpu" }) -- fails before a long read does
+  if checked.dtype or checked.device and not checked.mmap then -- a wrong one fails before a long read
+    gb.empty({ 0 }, { dtype = checked.dtype, device = not checked.mmap and checked.device or "cpu" }):free()
+  end
   local value, info = format.load(path, checked)
   if not gb.is_tensor(value) then
     for name, x in pairs(value) do

@@ -61,8 +61,12 @@ local function parsing_of(options)
     missing = list_of(options.missing, "missing", function(value, what)
       return type(value) == "number" and tostring(value) or text(value, what)
     end),
+    missing_values = {},
     skipped = {},
   }
+  for _, marker in ipairs(parsing.missing) do
+    parsing.missing_values[#parsing.missing_values + 1] = tonumber(marker)
+  end
   if parsing.thousands and parsing.thousands == parsing.decimal then
     core.expected(parsing.thousands, "thousands", "another mark than decimal")
   end
