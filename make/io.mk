@@ -1,2 +1,21 @@
-# The libraries behind the file formats.
+# The libraries behind the file formats. libzip is opened at first use, so only its header is needed here.
 IO_LIBS := -lcsv -lstb -lz
+
+# make fuzz [FUZZ_SECONDS=60]: libFuzzer on our own parsers. The corpus, and any input that fails, stay in FUZZ.
+FUZZ := $(BUILD)/fuzz
+FUZZ_SECONDS ?= 60
+FUZZ_SOURCES := tools/fuzz/parsers.c $(wildcard src/io/*.c) \
+                $(addprefix src/core/,dtype.c interrupt.c memory.c status.c tensor.c)
+
+.PHONY: fuzz
+fuzz: $(HOST) $(FUZZ)/parsers
+	@mkdir -p $(FUZZ)/corpus
+	$(HOST) --device cpu tools/fuzz/seeds.lua $(FUZZ)/corpus
+	GIBBOUS_POOL=0 $(FUZZ)/parsers -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -timeout=10 -verbosity=0 \
+	  -print_final_stats=1 -artifact_prefix=$(FUZZ)/ $(FUZZ)/corpus
+
+# Without -fwrapv, so that an overflowing size is reported.
+$(FUZZ)/parsers: $(FUZZ_SOURCES) $(wildcard src/io/*.h src/core/*.h)
+	@mkdir -p $(@D)
+	clang $(filter-out -fopenmp -fwrapv,$(HOST_FLAGS)) -O1 -g -fsanitize=fuzzer,address,undefined \
+	  -fno-sanitize-recover=all $(FUZZ_SOURCES) $(IO_LIBS) -ldl -lm -o $@

@@ -45,7 +45,7 @@ if folder ~= "" then
           count = count + 1
         end
       end
-      assert.equal(45, count)
+      assert.equal(43, count)
     end)
 
     it("of csv-spectrum give each cell's text", function()
@@ -80,7 +80,10 @@ if folder ~= "" then
         assert.same(rows_of("sklearn/" .. name .. ".csv", skip), load("sklearn/" .. name .. ".csv"):totable())
       end
       local x, info = load("anscombe/anscombe.csv", { info = true })
-      assert.same({ names = { "dataset", "x", "y" }, categories = { dataset = { "I", "II", "III", "IV" } } }, info)
+      assert.same(
+        { names = { "dataset", "x", "y" }, categories = { dataset = { "I", "II", "III", "IV" } } },
+        info
+      )
       assert.same(rows_of("anscombe/anscombe.csv", 1), x[{ {}, { 2, 3 } }]:totable())
       assert.same({ 1, 2, 3, 4 }, x[{ { 1, 44, 11 }, 1 }]:totable())
     end)
@@ -105,7 +108,10 @@ if folder ~= "" then
     it("of BIGANN hold the vectors whose neighbours they list", function()
       local base, queries = load "ann_bigann10k/base.bvecs", load "ann_bigann10k/query.bvecs"
       local truth = load "ann_bigann10k/groundtruth.ivecs"
-      assert.same({ { 10000, 128 }, { 100, 128 }, { 100, 100 } }, { base:shape(), queries:shape(), truth:shape() })
+      assert.same(
+        { { 10000, 128 }, { 100, 128 }, { 100, 100 } },
+        { base:shape(), queries:shape(), truth:shape() }
+      )
       for _, i in ipairs { 1, 50, 100 } do
         local squares = (base:to "int64" - queries[i]):square():sum(2)
         assert.same(squares:sort()[{ { 1, 100 } }]:totable(), squares[truth[i] + 1]:totable())

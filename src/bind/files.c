@@ -3,6 +3,7 @@
 #include "bind/files.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "io/io.h"
 
@@ -14,11 +15,13 @@ const char *gb_check_path_to_load(lua_State *L) {
 }
 
 void gb_check_read(lua_State *L, const char *path, gb_status status) {
-    if (status != GB_OK) gb_raise(L, "cannot read %s: %s", path, gb_message());
+    if (status != GB_OK && status != GB_INTERRUPTED) gb_set_message("cannot read %s: %s", path, gb_message());
+    gb_check(L, status);
 }
 
 void gb_check_written(lua_State *L, const char *path, gb_status status) {
-    if (status != GB_OK) gb_raise(L, "cannot write %s: %s", path, gb_message());
+    if (status != GB_OK && status != GB_INTERRUPTED) gb_set_message("cannot write %s: %s", path, gb_message());
+    gb_check(L, status);
 }
 
 void *gb_push_closing(lua_State *L, size_t bytes, lua_CFunction close) {
@@ -43,7 +46,9 @@ static gb_status read_file(const char *path, gb_reader *read, gb_tensor *t) {
 static int push_file(lua_State *L, gb_reader *read) {
     const char *path = gb_check_path_to_load(L);
     gb_status status = read_file(path, read, gb_push_unset(L));
-    if (status == GB_NO_MEMORY) {
+    struct stat info;
+    if (status == GB_NO_MEMORY && stat(path, &info) == 0 &&
+        S_ISREG(info.st_mode)) { /* a pipe cannot start again */
         gb_collect_fully(L);
         status = read_file(path, read, gb_push_unset(L));
     }

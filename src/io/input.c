@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "core/interrupt.h"
 #include "io/io.h"
 
 static gb_status read_file(void *stream, void *to, int64_t bytes, int64_t *got) {
@@ -45,6 +46,7 @@ void gb_close_input(gb_input *input) {
 
 gb_status gb_read_some(gb_input *input, void *to, int64_t bytes, int64_t *got) {
     *got = 0;
+    GB_TRY(gb_check_interrupt());
     if (bytes > 0) GB_TRY(input->read(input->stream, to, bytes, got));
     input->position += *got;
     return GB_OK;

@@ -93,7 +93,8 @@ gb_status gb_read_npz(gb_npz *archive, int64_t index, const char **name, int *le
     *name = member.name, *length = (int)strlen(member.name);
     if (*length >= 4 && strcmp(*name + *length - 4, ".npy") == 0) *length -= 4;
     gb_status status = read_array(archive, &member, t);
-    if (status != GB_OK) gb_set_message("array \"%.*s\": %s", (int)gb_min(*length, 100), *name, gb_message());
+    if (status != GB_OK && status != GB_INTERRUPTED)
+        gb_set_message("array \"%.*s\": %s", (int)gb_min(*length, 100), *name, gb_message());
     return status;
 }
 

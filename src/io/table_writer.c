@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/interrupt.h"
 #include "io/table.h"
 
 /* A whole float keeps its ".0", as in pandas, so that a first row of 0, 1, 2 is not mistaken for a header. */
@@ -51,6 +52,7 @@ static gb_status write_rows(FILE *file, const gb_table_contents *table) {
     fwrite(table->header.text, 1, table->header.length, file);
     for (int64_t row = 0; row < rows && !ferror(file); row++)
         for (int64_t column = 0; column < columns; column++) {
+            GB_TRY(gb_check_interrupt());
             GB_TRY(write_cell(file, table, row, column));
             fputc(column + 1 < columns ? table->separator : '\n', file);
         }

@@ -1,0 +1,54 @@
+-- Writes the inputs that parsers.c starts from into the folder that is given.
+local gb = require "gibbous"
+
+local NPY, MAPPED_NPY, NPZ, IDX, FVECS, BVECS, TABLE = 0, 1, 2, 3, 4, 5, 6
+local folder, count = arg[1], 0
+
+---@param format integer
+---@param bytes string
+---@param options? integer
+local function seed(format, bytes, options)
+  count = count + 1
+  local file <close> = assert(io.open(("%s/seed-%d"):format(folder, count), "wb"))
+  file:write(string.char(format, options or 0), bytes)
+end
+
+---@param name string
+---@param value any
+---@param options? table
+---@return string
+local function saved(name, value, options)
+  local path = folder .. "/" .. name
+  gb.save(path, value, options)
+  local file <close> = assert(io.open(path, "rb"))
+  os.remove(path)
+  return file:read "a"
+end
+
+local x = gb.range(1, 6):reshape(2, 3)
+for _, descr in ipairs { "<i8", ">f8", "<f2", "|b1", "<u4", "<u8" } do
+  local bytes = saved("x.npy", x):gsub("<i8", descr)
+  seed(NPY, bytes)
+  seed(MAPPED_NPY, (bytes:gsub("False", "True ")))
+end
+seed(NPY, saved("x.npy.gz", x))
+seed(NPZ, saved("x.npz", { a = x, b = x[1] }))
+seed(NPZ, saved("x.npz", { a = x }, { compress = true }))
+seed(IDX, (">BBBBI4I4"):pack(0, 0, 11, 2, 2, 3) .. ("\1"):rep(12))
+seed(FVECS, ("<i4ff"):pack(2, 1, 2):rep(3))
+seed(BVECS, ("<i4BB"):pack(2, 1, 2):rep(3))
+seed(TABLE, saved("x.csv.gz", x))
+seed(TABLE, ("a\tb\r\n1\t2\r\n"):gsub(".", "%0\0") .. "", 7)
+for _, text in ipairs {
+  '\u{feff}Title,,\r\n,,\r\na,"b ""c""",d\r\n1.5,-2e3,x\r\nNA,inf,"y\nz"\r\n',
+  "sep=;\n;a;a;\n0;1,5;1.234,5;\n1;2;3;\n",
+  "# note\n# a b\n1 2\n#x\n  3\t1.0D+02\n",
+  '"a" "b"\n"1" 5 6\n"2" 7 8\n',
+  "3,p,q\n0,1,2\n0.5,?,1 234\n",
+  "day|cost\r15/01/2024|$5\r5-Jan-24|12 kg\r",
+  "1990\t2000\n12345678901234567890\t1'234\n",
+} do
+  for options = 0, 6 do
+    seed(TABLE, text, options)
+  end
+end
