@@ -30,8 +30,8 @@ static const gb_span *push_spans(lua_State *L, int64_t *count) {
 
 /* Leaves on the stack what the options point to. */
 static gb_table_options push_options(lua_State *L, int index) {
-    gb_table_options o = {string_field(L, index, "encoding"), character_field(L, index, "separator"),
-                          character_field(L, index, "decimal"), string_field(L, index, "thousands")};
+    gb_table_options o = {string_field(L, index, "encoding"), string_field(L, index, "thousands"),
+                          character_field(L, index, "separator"), character_field(L, index, "decimal")};
     if (lua_getfield(L, index, "header") != LUA_TNIL)
         o.header = lua_toboolean(L, -1) ? GB_HAS_HEADER : GB_NO_HEADER;
     lua_getfield(L, index, "skip"), o.skip = lua_tointeger(L, -1);

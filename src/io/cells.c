@@ -2,14 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "core/util.h"
-#include "io/table.h"
+#include "io/spans.h"
 
 enum { MOST_DIGITS = 400, EXACT_DIGITS = 19 }; /* %f writes up to 309 before the mark; uint64 holds any 19 */
-
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 int gb_excerpt_length(gb_span span) {
     int length = (int)gb_min(span.length, 60);
@@ -17,33 +14,8 @@ int gb_excerpt_length(gb_span span) {
     return length;
 }
 
-/* Steps over the prefix if it is there. */
-static bool take(gb_span *span, const char *prefix) {
-    int64_t length = (int64_t)strlen(prefix);
-    if (span->length < length || memcmp(span->text, prefix, length) != 0) return false;
-    span->text += length, span->length -= length;
-    return true;
-}
-
-static bool take_any(gb_span *span, const char *const *prefixes) {
-    while (*prefixes && !take(span, *prefixes)) prefixes++;
-    return *prefixes;
-}
-
-static int64_t take_digits(gb_span *span) {
-    int64_t count = 0;
-    while (count < span->length && is_digit(span->text[count])) count++;
-    span->text += count, span->length -= count;
-    return count;
-}
-
-static const char *const spaces[] = {" ", "\u00a0", "\u202f", "\u2009", NULL};
-static const char *const apostrophes[] = {"'", "\u2019", NULL};
-
 static bool take_thousands(gb_span *span, const char *mark) {
-    return *mark == ' '    ? take_any(span, spaces)
-           : *mark == '\'' ? take_any(span, apostrophes)
-                           : take(span, mark);
+    return *mark == ' ' ? take_space(span) : *mark == '\'' ? take_apostrophe(span) : take(span, mark);
 }
 
 /* A number is digits × 10^exponent. */
@@ -105,10 +77,6 @@ static double to_double(decimal *d) {
     return strtod(d->digits, NULL);
 }
 
-static bool is_word(gb_span span, const char *word) {
-    return span.length == (int64_t)strlen(word) && strncasecmp(span.text, word, span.length) == 0;
-}
-
 static bool is_mark(char c, const gb_table_options *o) {
     return o->decimal ? c == o->decimal : (c == '.' || c == ',') && !(o->thousands && c == *o->thousands);
 }
@@ -164,56 +132,4 @@ gb_cell gb_parse_cell(gb_span span, const gb_table_options *o) {
     for (int64_t i = 0; i < o->missing_value_count; i++)
         if (cell.value == o->missing_values[i]) return missing;
     return cell;
-}
-
-static bool is_letter(char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }
-
-static int64_t take_letters(gb_span *span) {
-    int64_t count = 0;
-    for (; span->length > 0 && is_letter(*span->text); span->text++, span->length--) count++;
-    return count;
-}
-
-/* Dates and times that do not sort in order of time, as 2024-01-15 and 09:30 do. */
-static bool is_unsortable_date(gb_span span) {
-    static const char *const joints[] = {"/", "-", ".", NULL};
-    static const char *const months[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul",
-                                         "Aug", "Sep", "Oct", "Nov", "Dec", NULL};
-    int64_t first = take_digits(&span);
-    if (first == 1 && take(&span, ":")) return take_digits(&span) == 2;
-    if (first > 0 && !take_any(&span, joints) && !take(&span, " ")) return false;
-    if (take_any(&span, months)) {
-        take_letters(&span);
-        return first > 0 || ((take_any(&span, joints) || take(&span, " ")) && take_digits(&span) > 0);
-    }
-    int64_t second = take_digits(&span), third = take_any(&span, joints) ? take_digits(&span) : 0;
-    if (first == 0 || second < 1 || second > 2 || third == 0) return false;
-    if (first == 4) return second == 1 || third == 1;
-    return first <= 2 && (third == 2 || third == 4) && !take(&span, ".");
-}
-
-gb_disguise gb_find_disguise(gb_span span) {
-    static const char *const marks[] = {",", ".", NULL}, *const signs[] = {"-", "+", "\u2212", NULL};
-    static const char *const symbols[] = {"$", "R$", "\u20ac", "\u00a3", "\u00a5", "\u20b9", "%",
-                                          "(", ")",  "\u00b0", "=\"",    "\"",     NULL};
-    if (is_unsortable_date(span)) return GB_DATE;
-    bool decorated = false, broken_up = false;
-    for (;;) {
-        if (take_any(&span, symbols))
-            decorated = true;
-        else if (!take_any(&span, signs) && !take_any(&span, spaces))
-            break;
-    }
-    if (take_digits(&span) == 0) return GB_PLAIN_TEXT;
-    while (take_any(&span, marks) || take_any(&span, spaces) || take_any(&span, apostrophes))
-        broken_up = true, take_digits(&span);
-    while (take_any(&span, symbols) || take_any(&span, spaces)) decorated = true;
-    if (span.length == 0)
-        return decorated ? GB_DECORATED_NUMBER : broken_up ? GB_GROUPED_NUMBER : GB_PLAIN_TEXT;
-    /* A unit, as in 5 kg or 1.5mV; but 3rd and 12B are names. */
-    take(&span, "\u00b5");
-    int64_t unit = take_letters(&span);
-    if (take(&span, "/")) take_letters(&span);
-    return (broken_up || decorated) && unit >= 1 && unit <= 3 && span.length == 0 ? GB_DECORATED_NUMBER
-                                                                                  : GB_PLAIN_TEXT;
 }

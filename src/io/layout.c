@@ -47,6 +47,7 @@ static gb_status keep_names(gb_table_layout *layout, const gb_record *record, in
 }
 
 static gb_status fetch(survey *s, int index, gb_record *record) {
+    *record = (gb_record){0};
     gb_rewind_lines(&s->records->lines);
     for (int i = 0; i <= index; i++) GB_TRY(gb_next_sampled(s->records, record));
     return GB_OK;
@@ -135,7 +136,7 @@ static bool is_placeholder(gb_span span) {
 
 static comparison compare(const survey *s, const gb_record *record) {
     comparison c = {.counts_from_zero = record->filled > 1};
-    int64_t indexed = record->cells[0].length == 0;
+    int64_t indexed = record->count > 0 && record->cells[0].length == 0;
     for (int64_t i = 0; i < gb_min(record->count, s->sample.width); i++) {
         gb_span span = record->cells[i];
         gb_cell cell = gb_parse_cell(span, s->options);
@@ -163,7 +164,7 @@ static comparison compare(const survey *s, const gb_record *record) {
 
 typedef enum { DATA, HEADER, TITLE } role;
 
-static bool is_all_quoted(const gb_summary *row) { return row->quotes >= 2 * (row->numbers + row->texts); }
+static bool is_all_quoted(const gb_summary *row) { return row->quoted >= row->numbers + row->texts; }
 
 static gb_status find_role(survey *s, const gb_record *record, role *found) {
     const gb_summary *row = &s->sample.rows[s->first];
@@ -172,7 +173,7 @@ static gb_status find_role(survey *s, const gb_record *record, role *found) {
     *found = s->options->header == GB_NO_HEADER ? DATA : HEADER;
     if (s->options->header != GB_FIND_HEADER) return GB_OK;
     if (alone && row->texts > 0 && row->numbers == 0) return GB_OK;
-    if (!alone && c.needless_quotes && row->quotes >= 2 * row->filled && !is_all_quoted(row + 1)) return GB_OK;
+    if (!alone && c.needless_quotes && row->quoted >= row->filled && !is_all_quoted(row + 1)) return GB_OK;
     bool named = c.words_differ || (c.words == 1 && c.repeats == 0 && !is_placeholder(c.first_word));
     if (named && c.numbers == 0) return GB_OK;
     if (c.words_differ && c.words > c.numbers) {
@@ -208,11 +209,12 @@ static gb_status refuse_title(const survey *s, const gb_summary *row) {
         return GB_FAIL("line %" PRId64 " may be a title or data: only one of its cells is filled" ASK_SKIP
                        ", or else {header = false}",
                        row->line, row->line);
-    const char *other = s->records->separator == ',' && row->count == 1
-                            ? "; if the commas are decimal marks, pass {decimal = \",\"}"
-                        : lacks_one_name(s, row)
-                            ? "; if it names every column but a first one of row names, pass {header = true}"
-                            : "";
+    const char *other =
+        s->records->separator == ',' && row->count == 1
+            ? "; if the commas are inside numbers, pass {decimal = \",\"} or {thousands = \",\"}"
+        : lacks_one_name(s, row)
+            ? "; if it names every column but a first one of row names, pass {header = true}"
+            : "";
     return GB_FAIL("line %" PRId64 " has %" PRId64 " cell%s, and line %" PRId64 " has %" PRId64 ASK_SKIP "%s",
                    row->line, row->count, row->count == 1 ? "" : "s", s->sample.rows[s->first].line,
                    s->sample.width, row->line, other);
@@ -255,7 +257,7 @@ static gb_status check_titles(survey *s, int count) {
 
 static bool is_short_header(const survey *s, const gb_summary *row) {
     if (s->options->header == GB_NO_HEADER || !lacks_one_name(s, row) || row[1].numbers == 0) return false;
-    if (row->quotes >= 2 * row->count) return row[1].quotes > 0 && !is_all_quoted(row + 1);
+    if (row->quoted >= row->count) return row[1].quoted > 0 && !is_all_quoted(row + 1);
     return s->options->header == GB_HAS_HEADER && row->count > 1 && row[1].texts <= row[1].numbers;
 }
 

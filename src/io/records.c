@@ -71,10 +71,11 @@ static void start_parser(gb_records *r) {
 }
 
 static gb_status unquote(gb_records *r, gb_line line, gb_record *record) {
+    int64_t quotes = 0;
     start_parser(r);
     for (int64_t total = 0; !r->row_ended && !record->broken;) {
         size_t length = line.span.length + line.ending;
-        total += (int64_t)length, record->quotes += count_quotes(line.span);
+        total += (int64_t)length, quotes += count_quotes(line.span);
         csv_set_blk_size(&r->parser, total + 1); /* it grows by this much at a time */
         if (total > GB_LONGEST_LINE || (!line.span.text && csv_fini(&r->parser, on_cell, on_row, r) != 0))
             record->broken = "opens a quote that is never closed";
@@ -88,6 +89,7 @@ static gb_status unquote(gb_records *r, gb_line line, gb_record *record) {
     }
     if (csv_error(&r->parser) == CSV_ENOMEM) return GB_FAIL_MEMORY("out of memory");
     GB_TRY(r->status);
+    record->quoted = quotes / 2 - count_quotes((gb_span){r->unquoted.data, r->unquoted.size});
     gb_span *cells = (gb_span *)r->cells.data;
     for (int64_t i = 0, offset = 0; i < cell_count(r); offset += cells[i++].length)
         cells[i].text = r->unquoted.data + offset;
@@ -99,9 +101,11 @@ static gb_status split(gb_records *r, gb_line line, gb_record *record) {
     *record = (gb_record){.line = r->lines.number};
     r->cells.size = 0;
     if (span.length > 0 && span.text[0] == '#') {
-        record->comment = span.length == 1 || span.text[1] == '#' || span.text[1] == ' ';
+        int64_t run = (int64_t)strspn(span.text, "#"); /* a spreadsheet fills a narrow cell with them */
+        record->comment =
+            run == span.length || span.text[run] == ' ' || (run > 1 && span.text[run] != r->separator);
         record->hashed = !record->comment;
-        while (record->comment && span.length > 0 && span.text[0] == '#') span.text++, span.length--;
+        if (record->comment) span.text += run, span.length -= run;
     }
     GB_TRY(!record->comment && memchr(span.text, '"', span.length) ? unquote(r, line, record) : cut(r, span));
     if (cell_count(r) > GB_MOST_COLUMNS && !record->comment) record->broken = TOO_WIDE;
@@ -121,7 +125,7 @@ gb_status gb_next_record(gb_records *r, gb_record *record) {
         if (!line.span.text) return *record = (gb_record){0}, GB_OK;
         GB_TRY(split(r, line, record));
         /* A lone "" is how a missing value is written in a table of one column. */
-        if (record->filled > 0 || (record->count == 1 && record->quotes > 0)) return GB_OK;
+        if (record->filled > 0 || (record->count == 1 && record->quoted > 0)) return GB_OK;
     }
 }
 

@@ -5,7 +5,7 @@
 enum { USUAL_BYTES = 1 << 20, FEWEST_RECORDS = 16 };
 
 static gb_summary summarise(const gb_record *r, const gb_table_options *options) {
-    gb_summary s = {r->line, r->count, r->filled, r->quotes, .hashed = r->hashed, .broken = r->broken};
+    gb_summary s = {r->line, r->count, r->filled, r->quoted, .hashed = r->hashed, .broken = r->broken};
     for (int64_t i = 0; i < r->filled; i++) {
         enum gb_cell_kind kind = gb_parse_cell(r->cells[i], options).kind;
         s.texts += kind == GB_CELL_TEXT;

@@ -9,7 +9,7 @@ typedef struct {
     bool quoted;  /* some record has quotes */
     int agreeing; /* records with the usual width */
     int broken;
-    int64_t number_bytes;
+    int64_t numbers, number_bytes;
     bool ends_in_numbers; /* the last of those records holds no text */
 } trial;
 
@@ -24,7 +24,8 @@ static gb_status try_separator(gb_records *records, char separator, trial *t) {
         t->broken += row->broken;
         if (i >= sample.count / 2) late++, late_and_cut += row->count > 1;
         if (row->broken || row->count != sample.width) continue;
-        t->agreeing++, t->number_bytes += row->number_bytes, t->quoted |= row->quotes > 0;
+        t->agreeing++, t->numbers += row->numbers, t->number_bytes += row->number_bytes,
+            t->quoted |= row->quoted > 0;
         t->ends_in_numbers = row->texts == 0;
     }
     t->viable = sample.width > 1 && 2 * late_and_cut >= late;
@@ -49,8 +50,9 @@ static gb_status take_announcement(gb_lines *lines, char *separator) {
 /* Names have spaces in them too, so blanks must do better than a real separator, and on every count. */
 static bool blanks_win(const trial *blanks, const trial *best) {
     if (!best->viable) return blanks->viable && (blanks->number_bytes > 0 || blanks->broken < best->broken);
+    bool wins_a_tie = blanks->ends_in_numbers || (best->separator == ',' && blanks->numbers > best->numbers);
     return blanks->viable && blanks->number_bytes > best->number_bytes &&
-           blanks->agreeing + blanks->ends_in_numbers > best->agreeing;
+           blanks->agreeing + wins_a_tie > best->agreeing;
 }
 
 gb_status gb_find_separator(gb_records *records) {

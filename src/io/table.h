@@ -21,9 +21,9 @@ int gb_excerpt_length(gb_span span);
 
 typedef struct {
     const char *encoding; /* iconv's name, or NULL for UTF-8 */
-    char separator;       /* ' ' is any run of spaces and tabs; 0 if it is to be found */
-    char decimal;         /* 0 if it is to be found */
     const char *thousands;
+    char separator; /* ' ' is any run of spaces and tabs; 0 if it is to be found */
+    char decimal;   /* 0 if it is to be found */
     enum { GB_FIND_HEADER, GB_HAS_HEADER, GB_NO_HEADER } header;
     int64_t skip;           /* leading lines */
     const int64_t *skipped; /* other lines, ascending */
@@ -62,10 +62,10 @@ typedef struct {
     const gb_span *cells; /* valid until the next record is read */
     int64_t count;        /* 0 at the end of the file */
     int64_t filled;       /* the count, less the empty cells at the end */
-    int64_t line, quotes;
-    bool comment;       /* it starts with "# " or "##"; the cells are the rest, and quotes mean nothing */
-    bool hashed;        /* it starts with some other "#", so it may be a comment or a row */
-    const char *broken; /* why it has no usable cells, or NULL */
+    int64_t line, quoted; /* its first line, and how many of its cells had quotes */
+    bool comment;         /* it starts with "# " or "##"; the cells are the rest, and quotes mean nothing */
+    bool hashed;          /* it starts with some other "#", so it may be a comment or a row */
+    const char *broken;   /* why it has no usable cells, or NULL */
 } gb_record;
 
 typedef struct {
@@ -92,7 +92,7 @@ typedef struct {
 
 gb_cell gb_parse_cell(gb_span span, const gb_table_options *options);
 
-/* Text that stands for a quantity, which numbering as a category would garble. */
+/* disguises.c: text that stands for a quantity, which numbering as a category would garble. */
 typedef enum { GB_PLAIN_TEXT, GB_GROUPED_NUMBER, GB_DECORATED_NUMBER, GB_DATE } gb_disguise;
 gb_disguise gb_find_disguise(gb_span span);
 
@@ -127,7 +127,7 @@ gb_status gb_find_separator(gb_records *records);
 
 /* sample.c: a summary of each of the first records that is not a comment. */
 typedef struct {
-    int64_t line, count, filled, quotes;
+    int64_t line, count, filled, quoted;
     int64_t numbers, texts, number_bytes;
     bool hashed, broken;
 } gb_summary;
