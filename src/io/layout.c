@@ -3,30 +3,10 @@
  * A line is dropped as a title, or taken for a header, only if it could not be a row of the table. One that
  * could be either is an error. What follows the header is all data, which the reader checks cell by cell. */
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/util.h"
-#include "io/table.h"
-
-/* A column in the sampled records below the table's first one. */
-typedef struct {
-    int numbers, texts, fractions, filled;
-    int disguised;      /* of the numbers, those that are dates, percentages and the like */
-    bool repeats_first; /* the first record's text is there again */
-} profile;
-
-typedef struct {
-    gb_records *records;
-    const gb_table_options *options;
-    gb_table_layout *layout;
-    gb_sample sample;
-    int64_t used;      /* columns up to the last that has anything in it */
-    int first;         /* the table's first record in the sample: a header or data */
-    profile *profiles; /* one for each of the sample's columns */
-    int axes_below;    /* records under the first whose numbers look like an axis */
-} survey;
+#include "io/survey.h"
 
 gb_span gb_column_name(const gb_table_layout *layout, int64_t column) {
     const int64_t *ends = (const int64_t *)layout->name_ends.data;
@@ -35,7 +15,7 @@ gb_span gb_column_name(const gb_table_layout *layout, int64_t column) {
     return (gb_span){layout->name_text.data + start, ends[column] - start};
 }
 
-static gb_status keep_names(gb_table_layout *layout, const gb_record *record, int unnamed) {
+gb_status gb_keep_names(gb_table_layout *layout, const gb_record *record, int unnamed) {
     layout->name_text.size = layout->name_ends.size = 0;
     for (int64_t i = -unnamed; i < record->filled; i++) {
         gb_span name = i < 0 ? (gb_span){"", 0} : record->cells[i];
@@ -44,17 +24,6 @@ static gb_status keep_names(gb_table_layout *layout, const gb_record *record, in
         GB_TRY(gb_append(&layout->name_ends, &layout->name_text.size, sizeof(int64_t)));
     }
     return GB_OK;
-}
-
-static gb_status fetch(survey *s, int index, gb_record *record) {
-    *record = (gb_record){0};
-    gb_rewind_lines(&s->records->lines);
-    for (int i = 0; i <= index; i++) GB_TRY(gb_next_sampled(s->records, record));
-    return GB_OK;
-}
-
-static bool has_width(const survey *s, const gb_summary *row) {
-    return !row->broken && row->count >= s->used && row->filled <= s->sample.width;
 }
 
 /* A spreadsheet pads a title with separators. But ",value" is the header of an indexed series. */
@@ -67,137 +36,7 @@ static bool is_title(const survey *s, const gb_summary *row) {
            s->used > s->layout->margin + 1 && row != last;
 }
 
-/* Whether the numbers look like the labels of columns: 0, 1, 2 as pandas writes, years, or a long even scale.
- */
-static bool is_axis(const gb_record *record, const gb_table_options *options) {
-    int64_t count = 0;
-    double start = 0, step = 0, last = 0;
-    bool even = true, years = true;
-    for (int64_t i = 0; i < record->filled; i++) {
-        gb_cell cell = gb_parse_cell(record->cells[i], options);
-        if (cell.kind != GB_CELL_NUMBER) continue;
-        if (count == 0) start = cell.value;
-        if (count == 1) step = cell.value - start;
-        even &= count < 2 || fabs(cell.value - last - step) <= 1e-6 * fabs(step);
-        years &=
-            cell.is_integer && cell.value >= 1800 && cell.value <= 2200 && (count == 0 || cell.value > last);
-        last = cell.value, count++;
-    }
-    return count >= 2 && (years || (even && step != 0 && count >= 8));
-}
-
-static gb_status profile_columns(survey *s) {
-    gb_record record;
-    GB_TRY(fetch(s, s->first, &record));
-    GB_TRY(keep_names(s->layout, &record, 0));
-    for (int index = s->first + 1; index < s->sample.count; index++) {
-        GB_TRY(gb_next_sampled(s->records, &record));
-        if (!has_width(s, &s->sample.rows[index])) continue;
-        s->axes_below += is_axis(&record, s->options);
-        for (int64_t i = 0; i < record.filled; i++) {
-            gb_span span = record.cells[i], above = gb_column_name(s->layout, i);
-            gb_cell cell = gb_parse_cell(span, s->options);
-            profile *p = &s->profiles[i];
-            bool is_quantity =
-                cell.kind == GB_CELL_NUMBER || (cell.kind == GB_CELL_TEXT && gb_find_disguise(span));
-            p->numbers += is_quantity, p->texts += cell.kind == GB_CELL_TEXT && !is_quantity;
-            p->disguised += is_quantity && cell.kind == GB_CELL_TEXT;
-            p->fractions += cell.mark != 0, p->filled += span.length > 0;
-            p->repeats_first |= cell.kind == GB_CELL_TEXT && span.length == above.length &&
-                                memcmp(span.text, above.text, span.length) == 0;
-        }
-    }
-    s->layout->name_ends.size = 0;
-    return GB_OK;
-}
-
-static bool is_numeric(const profile *p) { return p->numbers > 0 && p->numbers >= p->texts; }
-
-/* How a record compares with the columns under it. */
-typedef struct {
-    int64_t words, numbers; /* above numeric columns */
-    int64_t repeats;        /* of its text further down */
-    bool words_differ;
-    bool needless_quotes;  /* some cell would read the same without any */
-    bool counts_from_zero; /* 0, 1, 2, … above fractions */
-    gb_span first_word;
-} comparison;
-
-static bool is_plain(gb_span span, char separator) {
-    for (int64_t i = 0; i < span.length; i++)
-        if (span.text[i] == separator || strchr(" \"\r\n", span.text[i])) return false;
-    return true;
-}
-
-/* People write these for a missing value. */
-static bool is_placeholder(gb_span span) {
-    return span.length <= 3 && strchr("?-.*", span.text[0]) && span.text[span.length - 1] == span.text[0];
-}
-
-static comparison compare(const survey *s, const gb_record *record) {
-    comparison c = {.counts_from_zero = record->filled > 1};
-    int64_t indexed = record->count > 0 && record->cells[0].length == 0;
-    for (int64_t i = 0; i < gb_min(record->count, s->sample.width); i++) {
-        gb_span span = record->cells[i];
-        gb_cell cell = gb_parse_cell(span, s->options);
-        const profile *p = &s->profiles[i];
-        if (i >= indexed && i < record->filled)
-            c.counts_from_zero &= cell.is_integer && cell.integer == i - indexed && (indexed || p->fractions);
-        c.needless_quotes |= span.length > 0 && is_plain(span, s->records->separator);
-        if (!is_numeric(p)) {
-            c.repeats += p->repeats_first;
-            continue;
-        }
-        gb_disguise disguise = cell.kind == GB_CELL_TEXT ? gb_find_disguise(span) : GB_GROUPED_NUMBER;
-        bool is_word = disguise == GB_PLAIN_TEXT || (disguise != GB_GROUPED_NUMBER && !p->disguised);
-        c.numbers += cell.kind != GB_CELL_MISSING && !is_word;
-        if (!is_word) continue;
-        if (c.words++ == 0) c.first_word = span;
-        c.words_differ |=
-            span.length != c.first_word.length || memcmp(span.text, c.first_word.text, span.length) != 0;
-    }
-    return c;
-}
-
-#define ASK_HEADER "; pass {header = true} if it names the columns, or {header = false} if it is data"
 #define ASK_SKIP "; if it is a title, pass {skip = %" PRId64 "}"
-
-typedef enum { DATA, HEADER, TITLE } role;
-
-static bool is_all_quoted(const gb_summary *row) { return row->quoted >= row->numbers + row->texts; }
-
-static gb_status find_role(survey *s, const gb_record *record, role *found) {
-    const gb_summary *row = &s->sample.rows[s->first];
-    bool alone = s->first + 1 == s->sample.count;
-    comparison c = compare(s, record);
-    *found = s->options->header == GB_NO_HEADER ? DATA : HEADER;
-    if (s->options->header != GB_FIND_HEADER) return GB_OK;
-    if (alone && row->texts > 0 && row->numbers == 0) return GB_OK;
-    if (!alone && c.needless_quotes && row->quoted >= row->filled && !is_all_quoted(row + 1)) return GB_OK;
-    bool named = c.words_differ || (c.words == 1 && c.repeats == 0 && !is_placeholder(c.first_word));
-    if (named && c.numbers == 0) return GB_OK;
-    if (c.words_differ && c.words > c.numbers) {
-        /* scikit-learn's files start with their sizes and the names of their classes. */
-        if (gb_parse_cell(record->cells[0], s->options).kind == GB_CELL_NUMBER) *found = TITLE;
-        return GB_OK;
-    }
-    if (c.counts_from_zero && record->cells[0].length == 0 && s->profiles[0].filled > 0) return GB_OK;
-    if (c.words > 0)
-        return GB_FAIL("line %" PRId64
-                       " may be a header or data: it has the text \"%.*s\" above a column of numbers, "
-                       "and cells that could be data" ASK_HEADER ", or {skip = %" PRId64 "} if it is a title",
-                       record->line, GB_QUOTED(c.first_word), record->line);
-    if (!alone && (c.counts_from_zero || (is_axis(record, s->options) && s->axes_below == 0)))
-        return GB_FAIL("line %" PRId64 " may be a header or data: its numbers run in order, and those below do "
-                       "not" ASK_HEADER,
-                       record->line);
-    if (row->texts > 0 && row->numbers == 0 && c.numbers == 0 && c.repeats == 0)
-        return GB_FAIL("line %" PRId64
-                       " may be a header or data: it holds text, as the lines below do" ASK_HEADER "%s",
-                       record->line, s->used == 1 ? ", and separator if it has several cells" : "");
-    *found = DATA;
-    return GB_OK;
-}
 
 /* R's write.table leaves the column of row names out of the header. */
 static bool lacks_one_name(const survey *s, const gb_summary *row) {
@@ -234,7 +73,7 @@ static gb_status check_last_title(survey *s, int index) {
     GB_TRY(fetch(s, index, &record));
     if (row->hashed) return GB_OK;
     if (row->broken) return gb_refuse_record(&record);
-    comparison c = compare(s, &record);
+    comparison c = gb_compare_record(s, &record);
     bool fits = c.words == 0 && (row->numbers > 0 || has_width(s, row));
     bool could_be_names =
         row->numbers == 0 && row->texts > 1 && (s->records->separator != ' ' || lacks_one_name(s, row));
@@ -272,7 +111,7 @@ static gb_status take_commented_header(survey *s) {
         for (int64_t i = 0; i < record.filled && named; i++)
             named = gb_parse_cell(record.cells[i], s->options).kind == GB_CELL_TEXT;
         layout->name_ends.size = 0;
-        if (named) GB_TRY(keep_names(layout, &record, 0));
+        if (named) GB_TRY(gb_keep_names(layout, &record, 0));
     }
 }
 
@@ -280,7 +119,7 @@ static gb_status take_header(survey *s, int index, int unnamed) {
     gb_table_layout *layout = s->layout;
     gb_record record;
     GB_TRY(fetch(s, index, &record));
-    GB_TRY(keep_names(layout, &record, unnamed));
+    GB_TRY(gb_keep_names(layout, &record, unnamed));
     layout->header_line = record.line;
     layout->first_line = index + 1 < s->sample.count ? s->sample.rows[index + 1].line : record.line + 1;
     layout->width = gb_max(s->used, record.filled + unnamed);
@@ -310,17 +149,17 @@ static gb_status survey_table(survey *s) {
     GB_TRY(find_extent(s));
     while (s->first + 1 < s->sample.count && is_title(s, &rows[s->first])) s->first++;
     while (!has_width(s, &rows[s->first])) s->first--;
-    GB_TRY(profile_columns(s));
+    GB_TRY(gb_profile_columns(s));
     if (s->first > 0 && is_short_header(s, &rows[s->first - 1])) {
         GB_TRY(check_titles(s, s->first - 1));
         return take_header(s, s->first - 1, 1);
     }
     GB_TRY(fetch(s, s->first, &record));
-    GB_TRY(find_role(s, &record, &found));
+    GB_TRY(gb_find_role(s, &record, &found));
     if (found == DATA && s->first > 0) GB_TRY(check_last_title(s, s->first - 1));
     /* The header that was promised may be the line above, with names that have spaces or are too few. */
     if (s->options->header == GB_HAS_HEADER && s->first > 0 && !has_width(s, &rows[s->first - 1]) &&
-        compare(s, &record).words == 0 && rows[s->first].numbers > 0)
+        gb_compare_record(s, &record).words == 0 && rows[s->first].numbers > 0)
         return refuse_title(s, &rows[s->first - 1]);
     GB_TRY(check_titles(s, s->first));
     if (found == HEADER) return take_header(s, s->first, 0);

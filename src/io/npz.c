@@ -13,14 +13,11 @@
 
 enum { MOST_ARRAYS = 1 << 20 };
 
+// clang-format off
 #define FUNCTIONS(F)                                                                                           \
-    F(open)                                                                                                    \
-    F(close)                                                                                                   \
-    F(discard)                                                                                                 \
-    F(strerror)                                                                                                \
-    F(get_num_entries)                                                                                         \
-    F(stat_index) F(fopen_index) F(fread) F(fclose) F(file_strerror) F(source_buffer_fragment) F(source_free)  \
-        F(file_add) F(set_file_compression)
+    F(open) F(close) F(discard) F(strerror) F(get_num_entries) F(stat_index) F(fopen_index) F(fread) F(fclose) \
+    F(file_strerror) F(source_buffer_fragment) F(source_free) F(file_add) F(set_file_compression)
+// clang-format on
 
 static struct {
 #define DECLARE(name) __typeof__(zip_##name) *name; // NOLINT(bugprone-macro-parentheses)
