@@ -62,8 +62,8 @@ end
 
 local INEXACT, SIGNED = { inexact = true }, { result = { uint8 = "float32" } }
 local SMALL = { { 1, 1, 1, 1 }, { 1, 2, 1, 7 }, { 2, 1, 6, 1 }, { 2, 3, 5, 4 } }
--- With several strips of rows, blocks of threads, and pieces of a row on the CPU.
-local SHAPES = { { 2, 2, 35, 19 }, { 1, 3, 3, 350 }, { 1, 1, 2, 1031 }, table.unpack(SMALL) }
+-- With several strips of rows, blocks of threads, and pieces of a row on the CPU. A GPU loads rows of 4n as vectors.
+local SHAPES = { { 2, 2, 35, 19 }, { 2, 1, 19, 12 }, { 1, 3, 3, 350 }, { 1, 1, 2, 1031 }, table.unpack(SMALL) }
 
 h.each_device("gb.image's filters #kernels", function()
   it("gaussian_blur5 and pyr_down clamp the edges", function()
@@ -80,7 +80,7 @@ h.each_device("gb.image's filters #kernels", function()
   it("separable_filter convolves both axes, with zeros outside", function()
     for length = 1, 11, 2 do
       local kernel = random_kernel(length)
-      for _, shape in ipairs(length == 3 and SHAPES or { { 2, 2, 18, 11 }, { 1, 1, 2, 3 } }) do
+      for _, shape in ipairs(length == 3 and SHAPES or { { 2, 2, 18, 12 }, { 1, 1, 2, 3 } }) do
         agrees(shape, function(x, options)
           return image.separable_filter(x, kernel, options)
         end, function(plane)
@@ -140,6 +140,13 @@ h.each_device("gb.image's filters #kernels", function()
     end
   end)
 
+  it("filters images that start at any address", function()
+    for _, dtype in ipairs { "uint8", "float32", "float64" } do
+      local x = gb.randint(0, 255, { 41 }):to(dtype)[{ { 2, 41 } }]:reshape(5, 8)
+      assert.is_true(image.gaussian_blur5(x):equal(image.gaussian_blur5(x:clone())))
+    end
+  end)
+
   it("keeps float32's accuracy in a long filter", function()
     local tenth = h.to_float32(0.1)
     for _, columns in ipairs { 1, 32 } do
@@ -182,12 +189,54 @@ h.each_device("gb.image's filters #kernels", function()
   end)
 end)
 
+h.each_device("gb.image's resampling #kernels", function()
+  it("pyr_up interpolates at half the coordinates", function()
+    for _, case in ipairs { { SMALL[1] }, { { 1, 3, 2, 90 } }, { SMALL[4], { 9, 7 } } } do
+      local shape, size = table.unpack(case)
+      agrees(shape, function(x, options)
+        return image.pyr_up(x, with({ size = size }, options))
+      end, function(plane)
+        return planes.new(size and size[1] or 2 * #plane, size and size[2] or 2 * #plane[1], function(y, x)
+          return planes.bilinear(plane, y / 2, x / 2)
+        end)
+      end)
+    end
+  end)
+
+  it("shift moves right and down, resizes, and fills or fades", function()
+    for _, case in ipairs {
+      { 2, -1, 6, 7 },
+      { -0.75, 1.5, 6, 7, fill = 300 },
+      { 1, 2, 9, 9, size = 9, fill = 7 },
+      { -3, 2.5, 4, 12, size = { 4, 12 }, fill = "fade" },
+      { 200, -200, 6, 7, fill = "fade" },
+    } do
+      local dx, dy, height, width = table.unpack(case)
+      agrees({ 2, 3, 6, 7 }, function(x, options)
+        return image.shift(x, dx, dy, with({ size = case.size, fill = case.fill }, options))
+      end, function(plane)
+        return planes.shift(plane, dx, dy, height, width, case.fill or 0)
+      end, INEXACT)
+    end
+  end)
+
+  it("shift takes a move for each image", function()
+    local dx, dy = { 1, -2.5 }, { 0.25, 3 }
+    agrees({ 2, 3, 6, 7 }, function(x, options)
+      return image.shift(x, gb.tensor(dx), dy, options)
+    end, function(plane, i)
+      return planes.shift(plane, dx[(i + 2) // 3], dy[(i + 2) // 3], 6, 7, 0)
+    end)
+  end)
+end)
+
 h.each_device("gb.image", function()
   it("gives the same pixels when threads share a large image", function()
     local x, kernel = gb.randint(0, 255, { 6, 110, 120 }):to "float32", random_kernel(11)
     for _, f in ipairs {
       image.gaussian_blur5,
       image.pyr_down,
+      image.pyr_up,
       image.integral_image,
       function(part)
         return image.separable_filter(part, kernel)
@@ -228,19 +277,6 @@ h.each_device("gb.image", function()
           return (select(which, image.gradient_polar(x, options)))
         end, slopes(formula), with({ inexact = true }, SIGNED))
       end
-    end
-  end)
-
-  it("pyr_up interpolates at half the coordinates", function()
-    for _, case in ipairs { { SMALL[1] }, { SMALL[4] }, { SMALL[4], { 9, 7 } } } do
-      local shape, size = table.unpack(case)
-      agrees(shape, function(x, options)
-        return image.pyr_up(x, with({ size = size }, options))
-      end, function(plane)
-        return planes.new(size and size[1] or 2 * #plane, size and size[2] or 2 * #plane[1], function(y, x)
-          return planes.bilinear(plane, y / 2, x / 2)
-        end)
-      end)
     end
   end)
 
@@ -290,32 +326,6 @@ h.each_device("gb.image", function()
     local colours = gb.stack({ volume, -volume, volume, volume }, 4)
     h.close({ between, -between, between, between }, image.sample(colours, 2.25, 1.5, 3.75, INTERLEAVED))
     h.close({ between, -between, between }, image.sample(colours, 2.25, 1.5, 3.75, RGBA))
-  end)
-
-  it("shift moves right and down, resizes, and fills or fades", function()
-    for _, case in ipairs {
-      { 2, -1, 6, 7 },
-      { -0.75, 1.5, 6, 7, fill = 300 },
-      { 1, 2, 9, 9, size = 9, fill = 7 },
-      { -3, 2.5, 4, 12, size = { 4, 12 }, fill = "fade" },
-      { 200, -200, 6, 7, fill = "fade" },
-    } do
-      local dx, dy, height, width = table.unpack(case)
-      agrees({ 2, 3, 6, 7 }, function(x, options)
-        return image.shift(x, dx, dy, with({ size = case.size, fill = case.fill }, options))
-      end, function(plane)
-        return planes.shift(plane, dx, dy, height, width, case.fill or 0)
-      end, INEXACT)
-    end
-  end)
-
-  it("shift takes a move for each image", function()
-    local dx, dy = { 1, -2.5 }, { 0.25, 3 }
-    agrees({ 2, 3, 6, 7 }, function(x, options)
-      return image.shift(x, gb.tensor(dx), dy, options)
-    end, function(plane, i)
-      return planes.shift(plane, dx[(i + 2) // 3], dy[(i + 2) // 3], 6, 7, 0)
-    end)
   end)
 
   it("pixel_classes finds the most similar diagonal neighbour", function()
@@ -447,6 +457,7 @@ h.each_device("gb.image", function()
     )
     h.fails("kernel must be a tensor with 1 axis", image.separable_filter, x, gb.ones(3, 3))
     h.fails("kernel must be a list of numbers or a vector, got 3", image.separable_filter, x, 3)
+    h.fails("kernel must have at most", image.separable_filter, x, gb.ones(1):expand((1 << 22) + 1))
     h.fails("axis must be in 1..2", image.separable_filter, x, { 1 }, 0)
     h.fails("axis must not be the channels", image.central_diff, gb.zeros(2, 2, 4), 3, RGBA)
     h.fails("sigma must be positive, got 0", image.gaussian_filter, x, 0)

@@ -50,6 +50,24 @@ static int l_blur5(lua_State *L) {
     return 1;
 }
 
+static gb_status run_resample(gb_device *device, const gb_call *c) {
+    const gb_tensor *t = c->tensors;
+    return device->backend->image->resample(device, &t[0], (gb_places){&t[1], &t[2]}, (gb_places){&t[3], &t[4]},
+                                            c->parameters[0].f64, &t[5]);
+}
+
+/* core.image_resample(x, rows, their weights, columns, their weights, fill, dtype) */
+static int l_resample(lua_State *L) {
+    gb_call call = {"resample", run_resample, 5, 6, .parameters = {{.f64 = luaL_checknumber(L, 6)}}};
+    for (int i = 0; i < call.inputs; i++) call.tensors[i] = *argument(L, i + 1);
+    gb_dtype dtype = check_dtype(L, 7), real = gb_max(dtype, GB_F32);
+    gb_shape shape = call.tensors[0].shape;
+    shape.size[1] = call.tensors[1].shape.size[1], shape.size[2] = call.tensors[3].shape.size[1];
+    call.tensors[5] = *gb_push_result(L, gb_device_of(&call.tensors[0]), dtype, &shape);
+    gb_commit(L, gb_record_call(&call, (gb_dtype[]){dtype, GB_I64, real, GB_I64, real}));
+    return 1;
+}
+
 static gb_status run_integral(gb_device *device, const gb_call *c) {
     return device->backend->image->integral(device, &c->tensors[0], &c->tensors[1], &c->tensors[2]);
 }
@@ -76,6 +94,7 @@ void gb_open_image(lua_State *L) {
     gb_set_private(L, (luaL_Reg[]){{"image_convolve", l_convolve},
                                    {"image_stencil", l_stencil},
                                    {"image_blur5", l_blur5},
+                                   {"image_resample", l_resample},
                                    {"image_integral", l_integral},
                                    {"image_limits", l_limits},
                                    {0}});

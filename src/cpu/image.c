@@ -1,4 +1,4 @@
-/* image.c: filters and integral images, summed in float64. Threads share out pieces of rows. */
+/* image.c: filters, resampling and integral images, summed in float64. Threads share out pieces of rows. */
 #include "core/image.h"
 
 #include <omp.h>
@@ -96,6 +96,54 @@ static gb_status blur5(gb_device *device, const gb_tensor *x, int step, const gb
     return apply(device, &(filter){2, step, true, {1.0 / 16, 4.0 / 16, 6.0 / 16, 4.0 / 16, 1.0 / 16}}, x, out);
 }
 
+static inline double mix(double before, double after, double weight) {
+    return weight == 0 ? before : (1 - weight) * before + weight * after;
+}
+
+static int64_t places_of(gb_places places, int64_t image) {
+    return places.before->shape.size[0] > 1 ? image * places.before->shape.size[1] : 0;
+}
+
+/* Interpolates `count` elements of an output row, from element `first`, between the source rows at two flat
+ * positions. */
+static void interpolate(const gb_tensor *x, const int64_t *rows, double downward, gb_places across,
+                        int64_t image, double fill, int64_t first, int64_t count, double *restrict values) {
+    int64_t channels = x->shape.size[3], at = places_of(across, image) + first / channels,
+            channel = first % channels;
+    const int64_t *columns = gb_data(across.before);
+    for (int64_t i = 0; i < count; i++) {
+        double rightward = gb_element(across.weight, at), sides[2];
+        int64_t left = gb_max(columns[at], 0) * channels + channel,
+                right = left + (rightward > 0 ? channels : 0);
+        for (int k = 0; k < 2; k++)
+            sides[k] = mix(gb_element(x, rows[k] + left), gb_element(x, rows[k] + right), rightward);
+        values[i] = columns[at] < 0 ? fill : mix(sides[0], sides[1], downward);
+        if (++channel == channels) channel = 0, at++;
+    }
+}
+
+static gb_status resample(gb_device *device, const gb_tensor *x, gb_places down, gb_places across, double fill,
+                          const gb_tensor *out) {
+    int64_t height = out->shape.size[1], line = x->shape.size[2] * x->shape.size[3];
+    int64_t out_line = out->shape.size[2] * out->shape.size[3], pieces = gb_ceil_div(out_line, GB_SPAN);
+    int64_t tasks = out->shape.size[0] * height * pieces;
+#pragma omp parallel for num_threads(gb_cpu_threads(tasks, 4 * gb_numel(&out->shape)))
+    for (int64_t task = 0; task < tasks; task++) {
+        int64_t y = task / pieces, image = y / height, at = places_of(down, image) + y % height;
+        int64_t first = task % pieces * GB_SPAN, count = gb_min(GB_SPAN, out_line - first);
+        int64_t row = ((const int64_t *)gb_data(down.before))[at],
+                upper = (image * x->shape.size[1] + row) * line;
+        double downward = gb_element(down.weight, at), values[GB_SPAN];
+        if (row < 0)
+            for (long i = 0; i < count; i++) values[i] = fill;
+        else
+            interpolate(x, (int64_t[]){upper, upper + (downward > 0 ? line : 0)}, downward, across, image, fill,
+                        first, count, values);
+        gb_span_store(values, count, GB_NO_BLEND, out, y * out_line + first);
+    }
+    return GB_OK;
+}
+
 /* Each row first gets its column sums, from the row before, and is scanned once the next row has them. */
 static gb_status integral(gb_device *device, const gb_tensor *x, const gb_tensor *above, const gb_tensor *out) {
     int64_t height = x->shape.size[1], width = x->shape.size[2], bands = height / GB_INTEGRAL_BAND + 1;
@@ -119,4 +167,4 @@ static gb_status integral(gb_device *device, const gb_tensor *x, const gb_tensor
     return GB_OK;
 }
 
-const struct gb_image_routines gb_cpu_image = {convolve, stencil, blur5, integral};
+const struct gb_image_routines gb_cpu_image = {convolve, stencil, blur5, resample, integral};

@@ -1,3 +1,3 @@
-#include "core/dia.h"
+#include "cuda/dia.h"
 
-const struct gb_dia_routines gb_gpu_dia = {0};
+const struct gb_dia_routines gb_gpu_dia = {gb_gpu_dia_multiply, gb_gpu_dia_sample_product};

@@ -13,6 +13,7 @@ local gb = core.gb
 ---@class gibbous.image.Batch: gibbous.image.Input
 ---@field pixels gibbous.Tensor count × height × width × channels; planes have one channel, and count as images
 ---@field leading integer[] the sizes that `count` stands for
+---@field stored gibbous.Dtype what a routine reads and writes
 
 local batch = {}
 
@@ -60,6 +61,7 @@ function batch.of(x, options, axes, signed)
   local count, height = shapes.product(shape, 1, leading), shapes.product(shape, leading + 1, #shape - 1)
   images.pixels = images.source:reshape(count, height, shape[#shape], channels)
   images.leading = table.move(shape, 1, leading, 1, {})
+  images.stored = images.dtype == images.source:dtype() and images.dtype or images.real
   return images
 end
 

@@ -79,10 +79,11 @@ function features.pixel_classes(image, scale, options)
     return math.max(math.floor(images.pixels:size(side) * (scale + 0.0) + 0.5), 1)
   end
   local height, width = batch.size(options.size or { scaled(2), scaled(3) }, "size")
-  local y, x = lookup.ramp(images, 2, height) / scale, lookup.ramp(images, 3, width) / scale
-  local centre, distances = lookup.bilinear(images, y, x), {}
+  local y, x = lookup.ramp(images, height) / scale, lookup.ramp(images, width) / scale
+  images.pixels = images.pixels:to(images.real):contiguous() -- once for the five grids
+  local centre, distances = lookup.grid(images, { at = y }, { at = x }), {}
   for k, step in ipairs(DIAGONALS) do
-    local change = centre - lookup.bilinear(images, y + step[1], x + step[2])
+    local change = centre - lookup.grid(images, { at = y + step[1] }, { at = x + step[2] })
     distances[k] = batch.finish(images, change):square():sum(axis, KEEP)
   end
   local all = gb.cat(distances, axis)

@@ -11,13 +11,6 @@ local WIDEST_RADIUS, DEEPEST = 1 << 20, 64
 
 local filters = {}
 
----The type that a stencil reads and writes.
----@param images gibbous.image.Batch
----@return gibbous.Dtype
-local function stencil_dtype(images)
-  return images.dtype == images.pixels:dtype() and images.dtype or images.real
-end
-
 ---Images for an operation along one axis of the caller's tensor, and where that axis is in their `source`.
 ---@param x any
 ---@param axis any
@@ -45,6 +38,8 @@ local function check_kernel(images, kernel)
   local taps = check.ndim(batch.operand(images, kernel, "kernel", images.real), "kernel", 1)
   if #taps % 2 == 0 then
     check.fail("kernel must have an odd length, so that it has a centre, got %d", #taps)
+  elseif #taps // 2 > WIDEST_RADIUS then
+    check.fail("kernel must have at most %d entries, got %d", 2 * WIDEST_RADIUS + 1, #taps)
   end
   return taps
 end
@@ -73,7 +68,7 @@ function filters.separable_filter(image, kernel, axis, options)
   local images = batch.of(image, options)
   local taps = check_kernel(images, kernel)
   if #taps > 1 and #taps // 2 <= STENCIL_RADIUS then
-    return batch.finish(images, core.image_stencil(images.pixels, taps, stencil_dtype(images)))
+    return batch.finish(images, core.image_stencil(images.pixels, taps, images.stored))
   end
   return batch.finish(images, convolve(images, convolve(images, images.pixels, taps, 3), taps, 2))
 end
@@ -158,12 +153,12 @@ end
 ---@return gibbous.Tensor
 function filters.gaussian_blur5(image, options)
   local images = batch.of(image, check.options(options, OPTIONS))
-  return batch.finish(images, core.image_blur5(images.pixels, 1, stencil_dtype(images)))
+  return batch.finish(images, core.image_blur5(images.pixels, 1, images.stored))
 end
 
 ---@param images gibbous.image.Batch
 local function halve(images)
-  images.pixels = batch.cast(images, core.image_blur5(images.pixels, 2, stencil_dtype(images)))
+  images.pixels = batch.cast(images, core.image_blur5(images.pixels, 2, images.stored))
 end
 
 ---@param image gibbous.Tensor

@@ -1,45 +1,84 @@
--- Reads images between their pixels. Coordinates here are float64 and count from 0. They have four axes, which
--- broadcast to count × height × width × 1.
+-- Reads images between their pixels. Coordinates here are float64 and count from 0.
 local core = require "gibbous.core"
 local gb = core.gb
 
 local lookup = {}
 
----0, 1, … along axis 2 (down) or 3 (across).
 ---@param images gibbous.image.Batch
----@param axis integer
+local function check_pixels(images)
+  if images.pixels:size(2) == 0 or images.pixels:size(3) == 0 then
+    core.expected(images.source, "image", "at least one pixel high and wide")
+  end
+end
+
+---0, 1, … in one row.
+---@param images gibbous.image.Batch
 ---@param length integer
 ---@return gibbous.Tensor
-function lookup.ramp(images, axis, length)
-  local shape = { 1, 1, 1, 1 }
-  shape[axis] = length
-  return core.positions(shape, images.pixels:device()):to "float64"
+function lookup.ramp(images, length)
+  return core.positions({ 1, length }, images.pixels:device()):to "float64"
+end
+
+---@param images gibbous.image.Batch
+---@param coordinates gibbous.Tensor
+---@param size integer to clamp them to
+---@return gibbous.Tensor before the pixel at or before each
+---@return gibbous.Tensor weight of the next one
+local function split(images, coordinates, size)
+  local place = coordinates:clamp(0, size - 1)
+  local before = place:floor()
+  return before:to "int64", (place - before):to(images.real)
+end
+
+---@class gibbous.image.Places one row for all the images, or one for each
+---@field at gibbous.Tensor coordinates
+---@field outside? gibbous.Tensor where to fill instead
+
+---Interpolates at every pair of a row's place and a column's.
+---@param images gibbous.image.Batch
+---@param down gibbous.image.Places
+---@param across gibbous.image.Places
+---@param fill? number
+---@return gibbous.Tensor pixels
+function lookup.grid(images, down, across, fill)
+  check_pixels(images)
+  local before, weights = {}, {}
+  for axis, places in ipairs { down, across } do
+    before[axis], weights[axis] = split(images, places.at, images.pixels:size(axis + 1))
+    before[axis] = places.outside and gb.where(places.outside, -1, before[axis]) or before[axis]
+  end
+  return core.image_resample(
+    images.pixels,
+    before[1],
+    weights[1],
+    before[2],
+    weights[2],
+    fill or 0,
+    images.stored
+  )
 end
 
 ---The pixels at flat positions in each image, from 1.
 ---@param images gibbous.image.Batch
----@param positions gibbous.Tensor
+---@param positions gibbous.Tensor broadcasting to count × height × width × 1
 ---@return gibbous.Tensor
 function lookup.pixels(images, positions)
-  if images.pixels:size(2) == 0 or images.pixels:size(3) == 0 then
-    core.expected(images.source, "image", "at least one pixel high and wide")
-  end
+  check_pixels(images)
   return core.gather(images.pixels:flatten(2, 3):unsqueeze(2), 3, positions, false):to(images.real)
 end
 
+---Interpolates at scattered points.
 ---@param images gibbous.image.Batch
----@param coordinates gibbous.Tensor[] clamped to the image
+---@param coordinates gibbous.Tensor[] each 1 × 1 × points × 1
 ---@param sizes integer[] of the spatial axes
 ---@return gibbous.Tensor
 function lookup.linear(images, coordinates, sizes)
   local axes, stride = {}, 1
   for axis = #sizes, 1, -1 do
-    local place = coordinates[axis]:clamp(0, sizes[axis] - 1)
-    local below = place:floor()
-    local weight = (place - below):to(images.real)
+    local before, weight = split(images, coordinates[axis], sizes[axis])
     axes[axis] = {
-      before = below:to "int64" * stride,
-      after = place:ceil():to "int64" * stride,
+      before = before * stride,
+      after = (before + weight:gt(0)) * stride,
       weight = weight,
       rest = 1 - weight,
       exact = weight:eq(0), -- an infinite pixel must not meet a weight of 0
@@ -60,17 +99,9 @@ function lookup.linear(images, coordinates, sizes)
   return blend(1, 1)
 end
 
----@param images gibbous.image.Batch
----@param y gibbous.Tensor
----@param x gibbous.Tensor
----@return gibbous.Tensor
-function lookup.bilinear(images, y, x)
-  return lookup.linear(images, { y, x }, { images.pixels:size(2), images.pixels:size(3) })
-end
-
 ---Half way between two pixels, it takes the first.
 ---@param images gibbous.image.Batch
----@param coordinates gibbous.Tensor[] clamped to the image
+---@param coordinates gibbous.Tensor[] each 1 × 1 × points × 1
 ---@param sizes integer[]
 ---@return gibbous.Tensor
 function lookup.nearest(images, coordinates, sizes)

@@ -45,8 +45,8 @@ function resample.pyr_up(image, options)
   if options.size ~= nil then
     height, width = batch.size(options.size, "size")
   end
-  local y, x = lookup.ramp(images, 2, height) * 0.5, lookup.ramp(images, 3, width) * 0.5
-  return batch.finish(images, lookup.bilinear(images, y, x))
+  local down, across = lookup.ramp(images, height) * 0.5, lookup.ramp(images, width) * 0.5
+  return batch.finish(images, lookup.grid(images, { at = down }, { at = across }))
 end
 
 ---A shift for each of the batch's images, from one for all or for each index of the first axes.
@@ -58,7 +58,7 @@ local function check_shifts(images, value, what)
   local shifts = batch.operand(images, value, what, "float64")
   local shape = shifts:shape()
   if #shape == 0 then
-    return shifts:reshape(1, 1, 1, 1)
+    return shifts:reshape(1, 1)
   end
   for axis, size in ipairs(shape) do
     if size ~= images.leading[axis] then
@@ -71,24 +71,27 @@ local function check_shifts(images, value, what)
     end
   end
   local sharing = shapes.product(images.leading, #shape + 1, #images.leading)
-  return shifts:flatten():unsqueeze(2):expand(-1, sharing):reshape(#images.pixels, 1, 1, 1)
+  return shifts:flatten():unsqueeze(2):expand(-1, sharing):reshape(#images.pixels, 1)
 end
 
----The pixel nearest to (y, x) that is off the image's rim, fading with distance into the first pixel.
+---Outside, takes the nearest pixel that is off the image's rim, and fades it with distance into the first pixel.
 ---@param images gibbous.image.Batch
----@param y gibbous.Tensor
----@param x gibbous.Tensor
+---@param pixels gibbous.Tensor
+---@param down gibbous.image.Places
+---@param across gibbous.image.Places
 ---@return gibbous.Tensor
-local function faded(images, y, x)
+local function fade(images, pixels, down, across)
   local height, width = images.pixels:size(2), images.pixels:size(3)
   if height < 3 or width < 3 then
     check.fail('fill = "fade" needs an image of at least 3x3 pixels, got %dx%d', height, width)
   end
-  y, x = y:trunc(), x:trunc()
+  local rows, columns = { #down.at, pixels:size(2), 1, 1 }, { #across.at, 1, pixels:size(3), 1 }
+  local y, x = down.at:trunc():reshape(rows), across.at:trunc():reshape(columns)
   local row, column = y:clamp(1, height - 2), x:clamp(1, width - 2)
   local share = (FADE * ((y - row):abs() + (x - column):abs())):minimum(1):to(images.real)
   local nearest = lookup.pixels(images, (row * width + column):to "int64" + 1)
-  return gb.axpby(nearest, images.pixels[{ {}, { 1, 1 }, { 1, 1 } }]:to(images.real), 1 - share, share)
+  local faded = gb.axpby(nearest, images.pixels[{ {}, { 1, 1 }, { 1, 1 } }]:to(images.real), 1 - share, share)
+  return gb.where(down.outside:reshape(rows) | across.outside:reshape(columns), faded, pixels)
 end
 
 ---@param image gibbous.Tensor
@@ -102,18 +105,14 @@ function resample.shift(image, dx, dy, options)
   if fill ~= "fade" and type(fill) ~= "number" then
     core.expected(fill, "fill", 'a number or "fade"')
   end
-  local own_height, own_width = images.pixels:size(2), images.pixels:size(3)
-  local height, width = own_height, own_width
-  if options.size ~= nil then
-    height, width = batch.size(options.size, "size")
+  local own = { images.pixels:size(2), images.pixels:size(3) }
+  local size, places = options.size == nil and own or { batch.size(options.size, "size") }, {}
+  for axis, shifts in ipairs { check_shifts(images, dy, "dy"), check_shifts(images, dx, "dx") } do
+    local moved = lookup.ramp(images, size[axis]) - shifts
+    places[axis] = { at = moved * own[axis] / size[axis], outside = moved:lt(0) | moved:ge(size[axis]) }
   end
-  local y = lookup.ramp(images, 2, height) - check_shifts(images, dy, "dy")
-  local x = lookup.ramp(images, 3, width) - check_shifts(images, dx, "dx")
-  local outside = (y:lt(0) | y:ge(height)) | (x:lt(0) | x:ge(width))
-  y = height == own_height and y or y * own_height / height
-  x = width == own_width and x or x * own_width / width
-  local border = fill == "fade" and faded(images, y, x) or fill
-  return batch.finish(images, gb.where(outside, border, lookup.bilinear(images, y, x)))
+  local pixels = lookup.grid(images, places[1], places[2], tonumber(fill))
+  return batch.finish(images, fill == "fade" and fade(images, pixels, places[1], places[2]) or pixels)
 end
 
 return resample
