@@ -1,9 +1,9 @@
 /* dia.cu: products with a matrix that is stored by diagonals, with the same bits on every run.
- * Split  Neighbouring threads take neighbouring rows (columns, for the transpose), so every load is contiguous
- * and nothing is scattered. A thread serves several rows, to keep loads in flight, and several vectors or
- *        diagonals, to reuse them; the next warps serve the rest, while those rows are cached. Sums move to
- * float64 every TERMS terms. Bound  For one vector, memory bandwidth: the caches serve its shifted copies. For
- * many, L1's: a load for each multiplication. */
+ * Split  Neighbouring threads take neighbouring rows (columns, for the transpose), so loads are contiguous
+ *        and nothing is scattered. A thread serves several rows, to keep loads in flight, and several
+ *        vectors or diagonals, to reuse them. The next warps serve the rest, while those rows are cached.
+ *        Sums move to float64 every TERMS terms.
+ * Bound  For one vector, memory bandwidth. For many, the caches': a load for each multiplication. */
 #include "launch.cuh"
 
 extern "C" {

@@ -1,7 +1,7 @@
 /* convolve.cu: a filter of any length along the middle axis of [outer, n, inner], with zero padding.
  * Split  Where `inner` can fill a warp, a thread makes RUN consecutive outputs along the axis, from a window
- * that slides through its registers. Otherwise its RUN outputs are a block apart, and L1 serves the overlap.
- *        Sums move to float64 every TERMS taps.
+ *        that slides through its registers. Otherwise its RUN outputs are a block apart, and L1 serves the
+ *        overlap. Sums move to float64 every TERMS taps.
  * Bound  Memory bandwidth for short filters, and the caches' for long ones. */
 #include "image.cuh"
 

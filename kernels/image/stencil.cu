@@ -1,8 +1,8 @@
 /* stencil.cu: a short filter along both axes of [count, height, width, channels], in one pass.
- * Split  A thread walks down a strip of ROWS outputs. It filters each source row across, reading its neighbours
- *        through L1, and keeps those sums in registers for the filter down. In planes whose rows are aligned,
- * the strip is four pixels wide and loaded as vectors. Otherwise it is one channel of one column. Bound  Memory
- * bandwidth, since L2 serves the rows that two strips share. Issue rate for narrow strips. */
+ * Split  A thread walks down a strip of ROWS outputs. It filters each source row across, reading its
+ *        neighbours through L1, and keeps those sums in registers for the filter down. In planes whose rows
+ *        are aligned, the strip is four pixels wide and loaded as vectors. Otherwise it is one element wide.
+ * Bound  Memory bandwidth, since L2 serves the rows that two strips share. Issue rate for narrow strips. */
 #include "image.cuh"
 
 namespace {
@@ -76,6 +76,7 @@ template <class T, class Filter> struct Wide {
     }
 };
 
+/* Without bounds, the compiler saves registers by waiting for each row before it loads the next. */
 template <class T, class Filter, class Strip, int ROWS>
 __global__ void __launch_bounds__(BLOCK, 3 - (sizeof(T) == 8) - (Filter::RADIUS > 2))
     walk_down(int64_t count, Sizes s, Filter filter, const T *__restrict__ x, T *__restrict__ out) {

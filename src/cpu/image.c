@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <string.h>
 
+#include "core/interrupt.h"
 #include "core/util.h"
 #include "cpu/cpu.h"
 #include "cpu/spans.h"
@@ -15,6 +16,7 @@ static gb_status convolve(gb_device *device, const gb_tensor *x, const gb_tensor
     int64_t centre = taps->shape.size[0] / 2, radius = gb_min(centre, n - 1), tasks = x->shape.size[0] * pieces;
 #pragma omp parallel for num_threads(gb_cpu_threads(tasks, gb_numel(&x->shape) * (radius + 1)))
     for (int64_t task = 0; task < tasks; task++) {
+        if (gb_check_interrupt() != GB_OK) continue;
         int64_t base = task / pieces * slab, first = task % pieces * GB_SPAN,
                 end = gb_min(first + GB_SPAN, slab);
         double sums[GB_SPAN];
@@ -27,7 +29,7 @@ static gb_status convolve(gb_device *device, const gb_tensor *x, const gb_tensor
         }
         gb_span_store(sums, end - first, GB_NO_BLEND, out, base + first);
     }
-    return GB_OK;
+    return gb_check_interrupt();
 }
 
 typedef struct {
