@@ -1,4 +1,5 @@
 local catalog = require "gibbous.help.catalog"
+local core = require "gibbous.core"
 local gb = require "gibbous"
 local h = require "spec.support.helpers"
 local lfs = require "lfs"
@@ -78,6 +79,35 @@ h.each_device("the examples", function(device)
 end)
 
 describe("the definitions", function()
+  it("have an entry for every public function, and a function for every entry", function()
+    local public = {}
+    local function walk(prefix, namespace)
+      for name, value in pairs(namespace) do
+        if type(value) == "table" then
+          walk(prefix .. name .. ".", value)
+        elseif type(value) == "function" then
+          public[prefix .. name] = true
+        end
+      end
+    end
+    walk("gb.", gb)
+    local explain = gb.fuse(print).explain
+    for _, name in pairs(core.names()) do -- the methods of every model
+      public[name] = public[name] or name:find "^gb[%w_.]*:[%w_]+$" and true
+    end
+    assert.is_true(public[core.names()[explain]] and public["gb.som:train"] and public["gb.knn:fit"])
+    local wrong = {}
+    for name in pairs(public) do
+      wrong[#wrong + 1] = not all.functions[name] and name .. " has no entry" or nil
+    end
+    for name, entry in pairs(all.functions) do
+      wrong[#wrong + 1] = not public[name] and name .. " is no function" or nil
+      wrong[#wrong + 1] = entry.text == "" and name .. " has no description" or nil
+    end
+    table.sort(wrong)
+    assert.equal("", table.concat(wrong, "\n"))
+  end)
+
   it("are parsed into types, remarks and examples", function()
     local source = table.concat({
       "---@meta\n-- Title\n--\n-- Words.\n",
