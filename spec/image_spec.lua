@@ -33,26 +33,41 @@ local function with(options, more)
   return options
 end
 
+-- The pixels of a list of planes in the order of a layout, and their shape.
+local function arrange(list, count, channels, options)
+  local height, width, pixels = #list[1], #list[1][1], h.flat(list)
+  if not options.layout then
+    return pixels, { count, channels, height, width }
+  end
+  local area = height * width
+  return h.list(#pixels, function(i)
+    local pixel, channel = (i - 1) // channels, (i - 1) % channels
+    return pixels[(pixel // area * channels + channel) * area + pixel % area + 1]
+  end),
+    { count, height, width, channels }
+end
+
 -- Compares f(images, options) with reference(plane) for a batch, in each type and both layouts. `how.result` is the
 -- result's type if that is always one, and `how.inexact` allows for rounding on values of up to 255.
 local function agrees(shape, f, reference, how)
   how = how or {}
   local count, channels, height, width = table.unpack(shape)
   local input = random_planes(count * channels, height, width)
-  local expected = gb.tensor(map(input, reference), { dtype = "float64", device = "cpu" })
-  local numbers = h.flat(expected)
+  local expected = map(input, reference)
   for dtype, tolerance in pairs { uint8 = 2e-6, float32 = 2e-6, float64 = 1e-14 } do
-    local x = gb.tensor(input, { dtype = dtype }):reshape(shape)
-    local context = ("%s %s"):format(dtype, table.concat(shape, "x"))
-    local result = how.result and (how.result[dtype] or dtype) or dtype
-    local mixed = f(x:permute(1, 3, 4, 2):contiguous(), INTERLEAVED)
-    for _, y in ipairs { f(x, {}), mixed:permute(1, 4, 2, 3) } do
-      assert.same({ count, channels, expected:size(2), expected:size(3) }, y:shape())
-      assert.equal(result, y:dtype())
+    local result = how.result and how.result[dtype] or dtype
+    for _, options in ipairs { {}, INTERLEAVED } do
+      local x, sizes = arrange(input, count, channels, options)
+      local y = f(gb.tensor(x, { dtype = dtype }):reshape(sizes), options)
+      local numbers, its_sizes = arrange(expected, count, channels, options)
+      local context = ("%s %dx%d %s"):format(dtype, height, width, options.layout or "planar")
+      assert.same({ result, its_sizes }, { y:dtype(), y:shape() })
       if result ~= "uint8" then
         h.close(numbers, y, how.inexact and tolerance or 0, 255, context)
-      elseif how.inexact then
-        h.close(expected:clamp(0, 255), y, 0.501e-9, 1e9, context)
+      elseif how.inexact then -- a half may round either way
+        for i, byte in ipairs(h.flat(y)) do
+          assert(math.abs(byte - math.min(numbers[i], 255)) <= 0.501, context)
+        end
       else
         h.close(map(numbers, planes.byte), y, 0, 1, context)
       end

@@ -74,7 +74,10 @@ end
 ---@return gibbous.Tensor
 function layer.methods.extract_filter(matrix, column)
   local pattern, values = state.open(matrix)
-  local form = pattern.layer or check.fail "the matrix must come from gb.dia.local_filters"
+  local form = pattern.layer
+  if not form then
+    return core.raise "the matrix must come from gb.dia.local_filters"
+  end
   local size, pixels, device = form.size, form.width * form.height, values:device()
   column = check.integer(column, "column", 1, pattern.cols) - 1
   local map = core.positions({ form.maps_in, 1, 1 }, device)
