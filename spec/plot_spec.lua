@@ -72,6 +72,15 @@ h.each_device("a picture #process", function()
     end
   end)
 
+  it("draws a long line whose x is in no order", function()
+    local t = gb.linspace(0, 2 * math.pi, 5000)
+    local pixels = drawn("line", {}, t:cos(), t:sin())
+    local ink = (pixels % 256 - pixels // 0x10000):gt(50)
+    local ring = plots.box(ink, true)
+    assert.is_true(ring.right - ring.left > 700 and ring.bottom - ring.top > 400)
+    assert.is_true(ink:any(1)[{ { ring.left, ring.right } }]:all() and ring.count < 6000)
+  end)
+
   it("keeps one outlier among many points, in a small file", function()
     local X = gb.randn(300000, 2)
     X[7] = 100
@@ -256,6 +265,12 @@ h.each_device("a plot in text #process", function()
     _, all =
       plots.printed(gb.plot.images, gb.stack { gb.zeros(2, 2), gb.ones(2, 2) }, { labels = { "off", "on" } })
     assert.truthy(all:find "^ ?%.+ +@+\n.* off +on%s*$")
+  end)
+
+  it("fills its frame with a rectangular map", function()
+    local map = gb.som.new { rows = 2, cols = 2, dim = 1 }
+    local _, all = plots.printed(gb.plot.som, map, gb.tensor { { 0, 1 }, { 1, 0 } })
+    assert.truthy(all:find "1 ┤%.+@+\n.*2 ┤@+%.+\n")
   end)
 
   it("shows only the classes that a map's units have", function()

@@ -11,6 +11,7 @@ local FAR = 1e4 -- lengths of the axis; gnuplot's integer coordinates overflow f
 ---@field high number
 ---@field log? boolean
 ---@field whole? boolean ticks are whole numbers
+---@field last? number the greatest that a tick may be
 ---@field names? string[] the ticks for 1, 2, …
 ---@field hidden? boolean
 ---@field label? string
@@ -141,7 +142,7 @@ end
 ---@param most_names? integer
 ---@return gibbous.plot.Tick[]
 function axis.ticks(a, most, most_names)
-  local marks, low, high = {}, math.min(a.low, a.high), math.max(a.low, a.high)
+  local marks, low, high = {}, math.min(a.low, a.high), a.last or math.max(a.low, a.high)
   if a.names then
     for i = 1, #a.names, math.ceil(#a.names / math.max(most_names or most, 1)) do
       marks[#marks + 1] = { value = i, text = a.names[i] }

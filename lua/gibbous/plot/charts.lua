@@ -7,7 +7,7 @@ local inputs = require "gibbous.plot.inputs"
 local gb = core.gb
 
 local CPU, PAD = inputs.CPU, 0.04
-local MOST_LINES, MOST_VERTICES, MOST_BINS = 500, 2000000, 10000
+local MOST_LINES, MOST_VERTICES, MOST_BINS = 500, 1000000, 10000
 local MOST_POINTS = 20000 -- past this, a point that a later one hides is left out
 
 local charts = {}

@@ -4,7 +4,8 @@ local check = require "gibbous.check"
 local core = require "gibbous.core"
 local gb = core.gb
 
-local NOT_FOUND = 127
+local NOT_FOUND = 127 -- the shell's status
+local LONGEST_PATH = 3000
 local FILES = { "script", "data", "errors", "picture.png" }
 
 ---@class gibbous.plot.Job
@@ -82,18 +83,17 @@ end
 ---@class gibbous.plot.Pen
 ---@field line number width
 ---@field point fun(count: integer): string its type and size
+---@field resolution? integer pixels that a small image is enlarged to, where a viewer would blur it
 ---@field seam? fun(count: integer): boolean whether to part that many polygons with white lines
 
 ---@type table<string, fun(job: gibbous.plot.Job, layer: table, pen: gibbous.plot.Pen)>
 local STYLES = {}
 
+-- Cairo's time for a path grows with how often it crosses itself. A variable colour makes each segment a path.
 function STYLES.lines(job, layer, pen)
-  job:clause(
-    "%s using 1:2 with lines lw %g lc %s",
-    job:records(layer.data),
-    pen.line,
-    gnuplot.color(layer.color)
-  )
+  local color = #layer.data > LONGEST_PATH and (":(%d) linecolor rgb variable"):format(layer.color)
+    or " linecolor " .. gnuplot.color(layer.color)
+  job:clause("%s using 1:2%s linewidth %g with lines", job:records(layer.data), color, pen.line)
 end
 
 function STYLES.points(job, layer, pen)
@@ -114,10 +114,12 @@ function STYLES.polygons(job, layer, pen)
   end
 end
 
-function STYLES.image(job, layer)
+function STYLES.image(job, layer, pen)
   local pixels, margin = layer.data:flip(2), layer.margin or 0
   for along = 2, 3 do -- gnuplot cannot tell the size of a single row or column
-    pixels = pixels:size(along) == 1 and gb.cat({ pixels, pixels }, along) or pixels
+    local size = pixels:size(along)
+    local repeats = math.max((pen.resolution or 2) // size, 1)
+    pixels = pixels:index_select(gb.range(0, size * repeats - 1, { device = "cpu" }) // repeats + 1, along)
   end
   local dx, dy = 1 / pixels:size(3), (1 - 2 * margin) / pixels:size(2)
   job:clause(

@@ -12,9 +12,20 @@ local FONT, LETTER, LINE, EDGE, BAR = 13, 8, 18, 14, 16
 local AREA, CHART_HEIGHT = 720, 440
 local INK, RULE = "rgb '#30343a'", "rgb '#e6e8eb'"
 
+-- gnuplot leaves two sequences unescaped in XML, and from version 6 reads \U+0041 as a letter.
 local FORMATS = {
-  png = { terminal = "pngcairo size %d,%d font 'Sans,%g' background 'white'", points = 0.75, dot = 1 },
-  svg = { terminal = "svg size %d,%d font 'sans-serif,%g' background 'white'", points = 1, dot = 0.67 },
+  png = {
+    terminal = "pngcairo size %d,%d font 'Sans,%g' background 'white' rounded",
+    points = 0.75,
+    dot = 1,
+    escapes = { { "\\U%+", "\\\u{2060}U+" } },
+  },
+  svg = {
+    terminal = "svg size %d,%d font 'sans-serif,%g' background 'white' rounded",
+    points = 1,
+    dot = 0.67,
+    escapes = { { "&#x", "&#x26;#x" }, { "%]%]>", "]]&#x3E;" }, { "\\U%+", "&#x5C;U+" } },
+  },
 }
 
 ---A picture's parts, in pixels from its lower left.
@@ -35,8 +46,8 @@ local FORMATS = {
 ---@param style string
 ---@param size? number
 local function write(sheet, line, x, y, style, size)
-  if sheet.format == FORMATS.svg then -- gnuplot escapes XML, but for these
-    line = line:gsub("&#x", "&#x26;#x"):gsub("%]%]>", "]]&#x3E;")
+  for _, escape in ipairs(sheet.format.escapes) do
+    line = line:gsub(escape[1], escape[2])
   end
   sheet.job:command(
     "set label %s at screen %.6f,%.6f front %s font ',%g'%s",
@@ -132,6 +143,7 @@ end
 ---@return gibbous.plot.Pen
 local function pen_for(sheet, figure)
   return {
+    resolution = sheet.format == FORMATS.svg and math.min(sheet.width, 1000) or nil,
     line = #figure.layers > 40 and 1 or 1.6,
     point = function(count)
       return ("pt 7 ps %g lw 0.5"):format(sheet.format.dot * math.min(math.max(4 / count ^ 0.24, 0.4), 1.1))
@@ -247,7 +259,7 @@ local function draw(page, figure)
     (sheet.bottom + sheet.height) / size[2]
   )
   add_axes(sheet, parts)
-  job:command("set border %d lc %s", figure.ruled and 3 or 0, INK)
+  job:command("set border %d back lc %s", figure.ruled and 3 or 0, INK)
   job:command(figure.ruled and "set grid back lt 1 lc %s" or "", RULE)
   job:layers(figure.layers, pen_for(sheet, figure))
   if figure.scale then
@@ -258,11 +270,7 @@ local function draw(page, figure)
   if figure.notes then
     add_notes(sheet, figure)
   end
-  local bytes = gnuplot.read(job:run())
-  if format == FORMATS.svg then -- viewers would blur the cells together
-    bytes = bytes:gsub("<image ", "<image image-rendering='optimizeSpeed' style='image-rendering:pixelated' ")
-  end
-  core.write_bytes(page.file, bytes)
+  core.write_bytes(page.file, gnuplot.read(job:run()))
 end
 
 ---@param options table

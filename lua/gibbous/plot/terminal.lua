@@ -25,12 +25,9 @@ local PEN = {
 ---@param color? integer
 ---@return string
 local function escape(layer, color)
-  return color and ("\27[%d;2;%d;%d;%dm"):format(
-    layer,
-    color >> 16,
-    color >> 8 & 255,
-    color & 255
-  ) or ("\27[%dm"):format(layer + 1)
+  return color
+      and ("\27[%d;2;%d;%d;%dm"):format(layer, color >> 16, color >> 8 & 255, color & 255)
+    or ("\27[%dm"):format(layer + 1)
 end
 
 ---@param page gibbous.plot.Page
@@ -97,7 +94,8 @@ end
 ---@param across integer samples in a character; there are twice as many down
 ---@return integer[][] colors −1 where nothing was drawn
 local function sample(figure, cols, rows, across)
-  local job <close> = gnuplot.start(("pngcairo size %d,%d transparent"):format(cols * ZOOM, rows * 2 * ZOOM))
+  local job <close> =
+    gnuplot.start(("pngcairo size %d,%d transparent rounded"):format(cols * ZOOM, rows * 2 * ZOOM))
   job:command "set margins screen 0, screen 1, screen 0, screen 1; unset border; unset tics"
   local dots = gb.tensor({ 2 * cols, 4 * rows }, { dtype = "float64", device = "cpu" })
   for _, layer in ipairs(figure.layers) do -- a point is moved to the middle of its dot, to light only that
@@ -108,7 +106,8 @@ local function sample(figure, cols, rows, across)
   local function at(down, right)
     local rgba =
       picture[{ {}, { step // 2 + 1 + down, -1, step }, { step // 2 + 1 + right, -1, step } }]
-    return gb.where(rgba[4]:gt(100), rgba[1] * 0x10000 + rgba[2] * 0x100 + rgba[3], -1)
+    local packed = rgba[1] * 0x10000 + rgba[2] * 0x100 + rgba[3]
+    return #rgba == 4 and gb.where(rgba[4]:gt(100), packed, -1) or packed -- a full picture has no alpha
   end
   local pixels = at(0, 0)
   -- Where two classes meet, their blend may look like a third, so a pure colour nearby is taken instead.

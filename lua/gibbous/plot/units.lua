@@ -110,7 +110,7 @@ function units.som(page, options, map, values)
   local down = index // map.cols + 1
   local across = index % map.cols + 1 + (map.topology == "hexagonal" and (down + 1) % 2 / 2 or 0)
   local corners, reach = gb.tensor(shape.corners, CPU):t(), -shape.corners[1][2]
-  local x = { low = 0.5, high = across:max() + 0.5, whole = true, label = "column" }
+  local x = { low = 0.5, high = across:max() + 0.5, whole = true, last = map.cols, label = "column" }
   local y = { low = map.rows + reach, high = 1 - reach, whole = true, label = "row" }
   local aspect = (y.low - y.high) * shape.pitch / (x.high - x.low)
   local figure = { x = x, y = y, aspect = math.min(math.max(aspect, 0.04), 25) }
