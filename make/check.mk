@@ -37,7 +37,7 @@ TIDY := $(addprefix tidy/,$(if $(NVCC),$(C_FILES),$(filter-out src/cuda/%,$(C_FI
 
 .PHONY: $(TIDY)
 $(TIDY): tidy/%: $(BUILD)/gen/modules.def
-	@clang-tidy --quiet $* -- $(HOST_FLAGS) $(CUDA_INCLUDES) -DGB_ISA=baseline -Wno-unused-variable -Wno-unused-local-typedef 2>&1 | \
+	@clang-tidy --quiet $* -- $(HOST_FLAGS) $(CUDA_INCLUDES) $(MPI_INCLUDES) -DGB_ISA=baseline -Wno-unused-variable -Wno-unused-local-typedef 2>&1 | \
 	  { ! grep -v 'warnings\? generated'; }
 
 lint: all check-docs $(TIDY)

@@ -10,7 +10,7 @@ CUDA_RPATH := -Wl,-rpath,'$$ORIGIN:$(CUDA_LIB)'
 CUDA_OBJECTS := $(call objects,$(wildcard kernels/*.cu kernels/*/*.cu src/cuda/*.c))
 
 $(CUDA_MODULE): $(CUDA_OBJECTS) $(MODULE)
-	$(CXX) -shared $(LDFLAGS) -Wl,-z,nodelete,-Bsymbolic-functions,--exclude-libs,ALL $(CUDA_RPATH) $^ \
+	$(CXX) -shared -fopenmp $(LDFLAGS) -Wl,-z,nodelete,-Bsymbolic-functions,--exclude-libs,ALL $(CUDA_RPATH) $^ \
 	  -L$(CUDA_LIB) -lcudart_static -lz -ldl -lrt -lpthread -o $@
 
 $(BUILD)/obj/%.o: %.cu

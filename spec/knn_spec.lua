@@ -171,6 +171,19 @@ h.each_device("exact neighbours", function()
     end)
   end
 
+  it("have cosine distances whose bits depend on neither the batch nor the layout", function()
+    local X = gb.randn(300, 7, h.F64) + 1e6
+    local distances, rows = gb.knn.search(X, X, 4, { metric = "cosine" })
+    h.close(gb.zeros(300), distances[{ {}, 1 }])
+    for _, count in ipairs { 1, 3, 40 } do
+      local first = { { 1, count } }
+      h.close(
+        { distances[first], rows[first] },
+        { gb.knn.search(X, X[first]:t():clone():t(), 4, { metric = "cosine" }) }
+      )
+    end
+  end)
+
   it("include each point itself, at exactly 0", function()
     local X = gb.tensor(h.matrix(32, 64, function(i, j)
       return i * j % 17 / 7 + i

@@ -19,8 +19,8 @@ int group_size(int64_t n, int64_t d, int64_t k) {
 bool worth_scanning(int64_t groups, int64_t k) { return groups > 2 * k; }
 
 /* The size of equal batches that fit the budget. */
-int64_t batch_size(int64_t count, int64_t bytes_each) {
-    int64_t most = gb_max(SCRATCH_BYTES / (bytes_each + 32), 1),
+int64_t batch_size(gb_device *device, int64_t count, int64_t bytes_each) {
+    int64_t most = gb_max(gb_min(SCRATCH_BYTES, gb_capacity(device) / 4) / (bytes_each + 32), 1),
             size = gb_ceil_div(count, gb_ceil_div(count, most));
     return size < count && size > QUERY_BLOCK ? gb_min(gb_round_up(size, QUERY_BLOCK), most) : size;
 }
@@ -77,8 +77,9 @@ gb_status search_by_scores(gb_device *device, const gb_knn_query *q, Batch all, 
     Scores scores = {nullptr, 0, group_size(n, d, k)};
     scores.pitch = index.tiles * TILE / scores.group;
     bool scanning = worth_scanning(gb_ceil_div(n, scores.group), k);
-    int64_t size = batch_size(
-        all.count, rank_scratch_bytes(k) +
+    int64_t size =
+        batch_size(device, all.count,
+                   rank_scratch_bytes(k) +
                        (scanning ? scores.pitch * sizeof(float) + index.columns() * sizeof(__half) : 0));
     Scratch<float> memory(device);
     if (scanning) GB_TRY(memory.allocate(size * scores.pitch));
@@ -116,7 +117,8 @@ gb_status gb_gpu_knn_search(gb_device *device, const gb_knn_query *q) {
     Index index(q->points->shape.size[0], q->points->shape.size[1], gb_data(q->index));
     Batch all = {0, q->squares->shape.size[0], nullptr};
     if (!suits_podiums(device, q)) return search_by_scores(device, q, all, index);
-    int64_t size = batch_size(all.count, 3 * (index.columns() * sizeof(__half) + 32)); /* room for the rest */
+    int64_t size =
+        batch_size(device, all.count, 3 * (index.columns() * sizeof(__half) + 32)); /* room for the rest */
     for (int64_t first = 0; first < all.count; first += size)
         GB_TRY(search_by_podiums(device, q, all.part(first, size), index));
     return GB_OK;

@@ -38,7 +38,7 @@ GB_INLINE double gb_som_scaled(gb_som_form form, gb_som_step step, double down, 
         across = form.width - across < across ? form.width - across : across;
     }
     double squared = down * down + across * across, scaled = squared * step.precision;
-    return (squared <= step.reach) & (scaled < GB_SOM_FAR) ? scaled : GB_SOM_FAR;
+    return ((squared <= step.reach) & (scaled < GB_SOM_FAR)) ? scaled : GB_SOM_FAR;
 }
 
 /* Edges are found in float64, and curves are computed in `real`. */

@@ -144,8 +144,9 @@ local LARGEST = 1e150 -- squared differences stay inside float64
 ---Refuses a matrix with NaN, an infinity or a huge value, naming the first such row. Waits.
 ---@param x gibbous.Tensor
 ---@param what string
+---@param before? integer rows, if x is a piece
 ---@return gibbous.Tensor
-function check.finite_rows(x, what)
+function check.finite_rows(x, what, before)
   if x:norm2() < LARGEST then
     return x
   end
@@ -153,7 +154,7 @@ function check.finite_rows(x, what)
   if not usable:all() then
     local row = usable:argmin()
     local found = x[row]:has_nan() and "NaN" or x[row]:has_inf() and "an infinity" or "a magnitude above 1e150"
-    check.fail("%s must hold finite numbers, got %s in row %d", what, found, row)
+    check.fail("%s must hold finite numbers, got %s in row %d", what, found, row + (before or 0))
   end
   return x
 end

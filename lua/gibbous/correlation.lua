@@ -1,11 +1,12 @@
 -- Rank correlation, matrices of covariance and correlation, and cross-correlation, all in float64.
 local check = require "gibbous.check"
 local core = require "gibbous.core"
+local moments = require "gibbous.moments"
+local ranks = require "gibbous.ranks"
+local stream = require "gibbous.stream"
 local gb = core.gb
 
 local NAN = 0 / 0
-local VALUES_AT_ONCE = 1 << 26 -- bounds the float64 copies
-local PANEL = 256 -- columns; of a symmetric product, only panels on and above the diagonal are computed
 
 local plain = {}
 
@@ -57,142 +58,47 @@ local function as_columns(value, what)
   return check.tensor(value, what):ndim() == 1 and value:unsqueeze(2) or check.ndim(value, what, 2)
 end
 
----Takes rows of X to their deviations from its means. Going through a value that the column holds makes a
----constant column's exactly 0.
----@param X gibbous.Tensor
----@param skip_nan? boolean
----@return fun(rows: gibbous.Tensor): gibbous.Tensor
-local function centring(X, skip_nan)
-  local pivot = (skip_nan and X:nanmin(1) or X[1]):to "float64"
-  local offset = core.fused(function()
-    return (skip_nan and gb.nanmean or gb.mean)(X - pivot, 1)
-  end)
-  return core.public(nil, function(rows)
-    return rows - pivot - offset
-  end, true)
-end
-
----Adds aᵀ·b to `sums`.
----@param sums gibbous.Tensor
----@param a gibbous.Tensor
----@param b gibbous.Tensor
-local function accumulate(sums, a, b)
-  a:t():matmul(b, { out = sums, beta = 1 })
-end
-
----@param X gibbous.Tensor
----@param Y gibbous.Tensor
----@return fun(): gibbous.Tensor zeros
----@return fun(): table? pieces keys that cover the rows
-local function plan(X, Y)
-  local size, first = math.max(VALUES_AT_ONCE // math.max(X:size(2), Y:size(2), 1), 1), 1
-  return function()
-    return gb.zeros(X:size(2), Y:size(2), { dtype = "float64", device = X:device() })
-  end, function()
-    first = first + size
-    return first - size <= #X and { { first - size, first - 1 } } or nil
-  end
-end
-
----@class gibbous.Moments
----@field count any
----@field xy gibbous.Tensor sums of products of deviations
----@field xx gibbous.Tensor sums of squares, which broadcast to `xy`
----@field yy gibbous.Tensor
-
----@param X gibbous.Tensor
----@param Y gibbous.Tensor
----@return gibbous.Moments
-local function complete_moments(X, Y)
-  local zeros, pieces = plan(X, Y)
-  local same, xy, centre_x = rawequal(X, Y), zeros(), centring(X)
-  local centre_y, xx, yy = same and centre_x or centring(Y), gb.zeros({}, { device = X:device() }), nil
-  for rows in pieces do
-    local x <close> = centre_x(X[rows])
-    for first = 1, same and X:size(2) or 0, PANEL do
-      local panel, rest = { first, first + PANEL - 1 }, { first, -1 }
-      accumulate(xy[{ panel, rest }], x[{ {}, panel }], x[{ {}, rest }])
-    end
-    if not same then
-      local y <close> = centre_y(Y[rows])
-      accumulate(xy, x, y)
-      xx, yy = xx + x:sum_squares(1), (yy or 0) + y:sum_squares(1)
-    end
-  end
-  if same then
-    xy = xy:triu() + xy:triu(1):t()
-    xx, yy = xy:diagonal(), xy:diagonal()
-  end
-  return {
-    count = gb.full({}, #X, { dtype = "float64", device = X:device() }),
-    xy = xy,
-    xx = xx:unsqueeze(2),
-    yy = yy,
-  }
-end
-
----Each pair of columns uses the rows where both are present.
----@param X gibbous.Tensor
----@param Y gibbous.Tensor
----@return gibbous.Moments
-local function pairwise_moments(X, Y)
-  local zeros, pieces = plan(X, Y)
-  local n, sx, sy, xx, yy, xy = zeros(), zeros(), zeros(), zeros(), zeros(), zeros()
-  local centre_x, centre_y = centring(X, true), centring(Y, true)
-  for rows in pieces do
-    local has_x, has_y = X[rows]:eq(X[rows]), Y[rows]:eq(Y[rows])
-    local x, y = gb.where(has_x, centre_x(X[rows]), 0), gb.where(has_y, centre_y(Y[rows]), 0)
-    has_x, has_y = has_x:to "float64", has_y:to "float64"
-    for sums, pair in pairs { [n] = { has_x, has_y }, [sx] = { x, has_y }, [sy] = { has_x, y }, [xy] = { x, y } } do
-      accumulate(sums, pair[1], pair[2])
-    end
-    accumulate(xx, x:square(), has_y)
-    accumulate(yy, has_x, y:square())
-  end
-  local function spread(squares, sums) -- what is left of a constant is only rounding
-    local centred = squares - sums:square() / n
-    return gb.where(centred:le(squares * n * 2 ^ -50), 0, centred)
-  end
-  return { count = n, xy = xy - sx * sy / n, xx = spread(xx, sx), yy = spread(yy, sy) }
-end
-
 ---@param X any
 ---@param Y any
----@param nan any
----@return gibbous.Tensor X
----@return gibbous.Tensor Y the same handle, if it was left out
+---@param options gibbous.CovOptions|gibbous.CorrcoefOptions
+---@return gibbous.Rows X
+---@return gibbous.Rows Y the same, if it was left out
 ---@return boolean pairwise
 ---@return gibbous.Dtype
-local function check_columns(X, Y, nan)
-  X = as_columns(X, "X")
-  Y = Y == nil and X or as_columns(Y, "Y")
-  check.together(X, Y)
-  if #X ~= #Y then
-    check.fail("X and Y must have the same number of rows, got %d and %d", #X, #Y)
-  elseif #X < 2 then
-    check.fail("needs at least 2 rows, got %d", #X)
+local function check_columns(X, Y, options)
+  local pairwise = check.choice(options.nan, "nan", { "propagate", "pairwise" }) == "pairwise"
+  X, Y = as_columns(X, "X"), Y ~= nil and as_columns(Y, "Y") or nil
+  if Y and options.device == nil then
+    check.together(X, Y)
   end
-  local pairwise = check.choice(nan, "nan", { "propagate", "pairwise" }) == "pairwise"
-  return X,
-    Y,
-    pairwise and (X:has_nan() or Y:has_nan()),
-    Y:dtype() == "float64" and "float64" or check.float_dtype(X)
+  if Y and #X ~= #Y then
+    check.fail("X and Y must have the same number of rows, got %d and %d", #X, #Y)
+  end
+  local x = stream.rows(X, { device = options.device, distributed = options.distributed })
+  local y = Y and stream.rows(Y, { device = options.device, distributed = options.distributed }) or x
+  if x.total < 2 then
+    check.fail("needs at least 2 rows, got %d", x.total)
+  elseif not (x.size or y.size or options.distributed) then
+    pairwise = pairwise and (x.source:has_nan() or y.source:has_nan())
+  end
+  return x, y, pairwise, y.dtype == "float64" and "float64" or check.float_dtype(X)
 end
 
 ---The covariance of each column of X with each of Y, or of X.
 ---@param X gibbous.Tensor
 ---@param Y? gibbous.Tensor
----@param options? { ddof?: number, nan?: "propagate"|"pairwise" } ddof is 1
+---@param options? gibbous.CovOptions
 ---@return gibbous.Tensor
 function plain.cov(X, Y, options)
-  options = check.options(options, "ddof, nan")
-  local x, y, pairwise, dtype = check_columns(X, Y, options.nan)
+  options = check.options(options, "ddof, nan, device, distributed")
+  local _ <close> = ranks.guard(options.distributed)
   if check.finite(options.ddof or 1, "ddof") < 0 then
     core.expected(options.ddof, "ddof", "at least 0")
   end
-  local moments = (pairwise and pairwise_moments or complete_moments)(x, y)
-  local freedom = moments.count - (options.ddof or 1)
-  return gb.where(freedom:gt(0), moments.xy / freedom, NAN):to(dtype)
+  local x, y, pairwise, dtype = check_columns(X, Y, options)
+  local m = moments(x, y, pairwise)
+  local freedom = m.count - (options.ddof or 1)
+  return gb.where(freedom:gt(0), m.products / freedom, NAN):to(dtype)
 end
 
 ---Ranks depend on which rows a pair shares, so each column of X is ranked again for each of Y.
@@ -214,25 +120,37 @@ local function pairwise_spearman(X, Y)
   return gb.stack(rows)
 end
 
+---Ranks need whole columns, so these are never streamed.
+---@param rows gibbous.Rows
+---@return gibbous.Tensor
+local function whole(rows)
+  return (rows.distributed and ranks.all_gather(rows.source) or rows.source):to(rows.device)
+end
+
 ---The correlation of each column of X with each of Y, or of X. That of a constant column is NaN.
 ---@param X gibbous.Tensor
 ---@param Y? gibbous.Tensor
----@param options? { method?: "pearson"|"spearman", nan?: "propagate"|"pairwise" }
+---@param options? gibbous.CorrcoefOptions
 ---@return gibbous.Tensor
 function plain.corrcoef(X, Y, options)
-  options = check.options(options, "method, nan")
-  local x, y, pairwise, dtype = check_columns(X, Y, options.nan)
+  options = check.options(options, "method, nan, device, distributed")
+  local _ <close> = ranks.guard(options.distributed)
+  local x, y, pairwise, dtype = check_columns(X, Y, options)
   if check.choice(options.method, "method", { "pearson", "spearman" }) == "spearman" then
-    if pairwise and x:size(2) > 0 then
-      return pairwise_spearman(x, y):clamp(-1, 1):to(dtype)
+    local a = whole(x)
+    local b = Y == nil and a or whole(y)
+    if pairwise and a:size(2) > 0 and (a:has_nan() or b:has_nan()) then
+      return pairwise_spearman(a, b):clamp(-1, 1):to(dtype)
     end
-    x = x:rankdata(1)
-    y = Y == nil and x or y:rankdata(1)
+    x, pairwise = stream.rows(a:rankdata(1), {}), false
+    y = Y == nil and x or stream.rows(b:rankdata(1), {})
   end
-  local m = (pairwise and pairwise_moments or complete_moments)(x, y)
+  local m = moments(x, y, pairwise)
   return core.fused(function()
-    local spread = gb.where(m.xx:eq(m.yy), m.xx, m.xx:sqrt() * m.yy:sqrt()) -- so the diagonal is exactly 1
-    return gb.where(spread:gt(0), m.xy / spread, NAN):clamp(-1, 1):to(dtype)
+    local xx, yy =
+      gb.where(m.x.squares:le(m.x.noise), 0, m.x.squares), gb.where(m.y.squares:le(m.y.noise), 0, m.y.squares)
+    local spread = gb.where(xx:eq(yy), xx, xx:sqrt() * yy:sqrt()) -- so the diagonal is exactly 1
+    return gb.where(spread:gt(0), m.products / spread, NAN):clamp(-1, 1):to(dtype)
   end)
 end
 

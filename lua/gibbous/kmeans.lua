@@ -2,6 +2,8 @@
 local check = require "gibbous.check"
 local core = require "gibbous.core"
 local neighbors = require "gibbous.neighbors"
+local ranks = require "gibbous.ranks"
+local stream = require "gibbous.stream"
 local gb = core.gb
 
 local plain = {}
@@ -43,58 +45,119 @@ function plain.cdist(A, B, options)
   return core.fused(distances, A, B, metric):to(dtype)
 end
 
+---The numbers of some rows, drawn in proportion to their weights.
+---@param rows gibbous.Rows
+---@param weights gibbous.Tensor one for each of this rank's
+---@param count integer
+---@return gibbous.Tensor
+local function draw_rows(rows, weights, count)
+  local placement = { dtype = "float64", device = weights:device() }
+  local running, earlier = weights:cumsum(), 0
+  local total = #running > 0 and running[{ { -1, -1 } }] or gb.zeros(1, placement)
+  if rows.distributed then
+    local totals = gb.cat({ gb.zeros(1, placement), ranks.all_gather(total) }):cumsum()
+    earlier, total = totals[(ranks.place())], totals[-1]
+  end
+  local draws = rows:shared(gb.rand(count, placement) * total)
+  return (rows:across(running:add_(earlier):searchsorted(draws, { right = true }) - 1) + 1):minimum(rows.total)
+end
+
 ---Greedy k-means++: each centre is the best of a few rows, drawn in proportion to their squared distance from
 ---the centres so far.
----@param X gibbous.Tensor
+---@param rows gibbous.Rows
 ---@param k integer
 ---@return gibbous.Tensor
-local function spread_centers(X, k)
-  local placement = { dtype = "float64", device = X:device() }
-  local centers = { X[gb.randint(1, #X, 1, { device = X:device() })] }
-  local nearest = core.fused(squared_distances, centers[1], X):flatten()
-  for i = 2, k do
-    local running = nearest:cumsum()
-    local draws = gb.rand(2 + math.floor(math.log(k)), placement) * running[{ { -1, -1 } }]
-    local candidates = X[running:searchsorted(draws, { right = true }):minimum(#X)]
-    local outcomes = core.fused(squared_distances, candidates, X):minimum_(nearest)
-    local best = outcomes:sum(2):argmin(1)
-    centers[i], nearest = candidates[best]:unsqueeze(1), outcomes[best]
+local function spread_centers(rows, k)
+  local nearest, centers = rows:column("float64"):fill_(math.huge), {}
+  ---Each row's squared distance from the nearest centre, were each candidate to join them.
+  local function try(candidates, before, piece)
+    local so_far = nearest[{ { before + 1, before + #piece } }]
+    return core.fused(squared_distances, candidates, piece):minimum_(so_far:to(rows.device))
+  end
+  for i = 1, k do
+    local numbers = i == 1 and gb.randint(1, rows.total, 1, { device = nearest:device() })
+      or draw_rows(rows, nearest, 2 + math.floor(math.log(k)))
+    local candidates = rows:take(numbers):to(rows.device)
+    local sums, outcomes = gb.zeros(#candidates, { dtype = "float64", device = rows.device }), nil
+    for before, piece in rows:pieces(true) do
+      outcomes = try(candidates, before, piece)
+      sums:add_(outcomes:sum(2))
+    end
+    local best = rows:across(sums):argmin(1)
+    centers[i] = candidates[best]:unsqueeze(1)
+    for before, piece in rows:pieces(true) do
+      nearest[{ { before + 1, before + #piece } }]:copy_(
+        rows.size and try(centers[i], before, piece)[1] or outcomes[best]
+      )
+    end
   end
   return gb.cat(centers)
+end
+
+---Relabels every row with its nearest centre.
+---@param rows gibbous.Rows
+---@param centers gibbous.Tensor
+---@param labels gibbous.Tensor
+---@return gibbous.Tensor totals for each centre: the sum of its rows, and their count
+---@return number inertia
+---@return number changes
+local function assign(rows, centers, labels)
+  local d, searchable = centers:size(2), neighbors.prepare(centers)
+  local totals = gb.zeros({ #centers, d + 1 }, { dtype = "float64", device = rows.device })
+  local tally = gb.zeros(2, { dtype = "float64", device = rows.device })
+  for before, piece in rows:pieces(true) do
+    local squares, nearest = neighbors.search(searchable, piece, 1)
+    local new, old = nearest:flatten(), labels[{ { before + 1, before + #piece } }]
+    tally[{ { 1, 1 } }]:add_(squares:sum(1))
+    tally[{ { 2, 2 } }]:add_(old:to(rows.device):ne(new):sum(1))
+    totals[{ {}, { 1, d } }]:add_(gb.zeros_like(centers):index_add_(new, piece))
+    totals[{ {}, d + 1 }]:index_add_(new, 1)
+    old:copy_(new)
+  end
+  return rows:across(totals), table.unpack(rows:across(tally):totable())
 end
 
 ---Lloyd's algorithm with exact assignments, until no label changes. A centre that wins no row stays.
 ---@param X gibbous.Tensor n × d
 ---@param k integer
----@param options? { iterations?: integer, init?: gibbous.Tensor } at most 300; k-means++ from the global generator
----@return { centers: gibbous.Tensor, labels: gibbous.Tensor, inertia: number, iterations: integer }
+---@param options? gibbous.KmeansOptions
+---@return gibbous.Clusters
 function plain.kmeans(X, k, options)
-  options = check.options(options, "iterations, init")
-  if check.ndim(X, "X", 2):size(2) == 0 or check.integer(k, "k") < 1 or k > #X then
+  options = check.options(options, "iterations, init, device, distributed")
+  local _ <close> = ranks.guard(options.distributed)
+  local rows = stream.rows(check.ndim(X, "X", 2), {
+    device = options.device,
+    dtype = check.float_dtype(X),
+    distributed = options.distributed,
+    verify = function(piece, before)
+      return check.finite_rows(piece, "X", before)
+    end,
+  })
+  if X:size(2) == 0 or check.integer(k, "k") < 1 or k > rows.total then
     check.fail(
       "k must be in 1..%d (the number of rows) and X have columns, got %d and shape %s",
-      #X,
+      rows.total,
       k,
       check.describe(X:shape())
     )
   end
-  X = check.finite_rows(X:to(check.float_dtype(X)):contiguous(), "X")
   local most, init = check.integer(options.iterations or 300, "iterations", 0), options.init
   if init ~= nil and (#check.ndim(init, "init", 2) ~= k or init:size(2) ~= X:size(2)) then
     core.expected(init, "init", ("of shape %dx%d"):format(k, X:size(2)))
   end
-  local centers = init and check.finite_rows(gb.tensor(init, { dtype = X:dtype() }), "init")
-    or spread_centers(X, k)
-  local previous, iteration = nil, 0
+  rows:verified()
+  local centers = init and gb.tensor(init, { dtype = rows.dtype, device = options.device })
+    or spread_centers(rows, k)
+  local labels, iteration = rows:column("int64"):fill_(0), 0
+  rows:shared(check.finite_rows(centers, "init"))
   while true do
-    local squares, labels = neighbors.search(neighbors.prepare(centers), X, 1)
-    labels = labels:flatten()
-    if iteration == most or previous and previous:equal(labels) then
-      return { centers = centers, labels = labels, inertia = squares:sum(), iterations = iteration }
+    local totals, inertia, changes = assign(rows, centers, labels)
+    if iteration == most or changes == 0 then
+      return { centers = centers, labels = labels, inertia = inertia, iterations = iteration }
     end
-    local counts = labels:bincount(k):unsqueeze(2)
-    gb.zeros_like(centers):index_add_(labels, X):div(counts, { out = centers, mask = counts:gt(0) })
-    previous, iteration = labels, iteration + 1
+    local counts = totals[{ {}, { -1, -1 } }]
+    totals[{ {}, { 1, -2 } }]:div(counts, { out = centers, mask = counts:gt(0) })
+    iteration = iteration + 1
   end
 end
 

@@ -3,11 +3,15 @@ local check = require "gibbous.check"
 local core = require "gibbous.core"
 local neighbors = require "gibbous.neighbors"
 local publish = require "gibbous.publish"
+local ranks = require "gibbous.ranks"
+local scattered = require "gibbous.scattered"
+local stream = require "gibbous.stream"
 local gb = core.gb
 
 ---@class gibbous.Knn
----@field fitted? gibbous.Searchable
----@field precision? gibbous.Dtype of its inputs and results
+---@field rows? gibbous.Rows the points; their type is that of its inputs and results
+---@field fitted? gibbous.Searchable of those, unless they are streamed
+---@field borrows? boolean the points are the caller's mapped file
 ---@field labels? gibbous.Tensor
 ---@field freed? boolean
 
@@ -19,14 +23,15 @@ local knn = {}
 ---@param options? gibbous.KnnOptions
 ---@return gibbous.Knn
 function knn.new(options)
-  options = check.options(options, "k, metric, weights, task, dtype, device")
+  options = check.options(options, "k, metric, weights, task, dtype, device, distributed")
   return setmetatable({
     k = check.integer(options.k or 5, "k", 1),
     metric = check.choice(options.metric, "metric", neighbors.METRICS),
     weights = check.choice(options.weights, "weights", { "uniform", "distance" }),
     task = check.choice(options.task, "task", { "classify", "regress" }),
     dtype = options.dtype and check.choice(options.dtype, "dtype", { "float32", "float64" }),
-    device = options.device and gb.empty(0, { device = options.device }):device(),
+    device = options.device and core.device_name(options.device),
+    distributed = check.flag(options.distributed, "distributed"),
   }, metatable)
 end
 
@@ -42,23 +47,26 @@ local function check_model(self)
 end
 
 ---@param self any
----@return gibbous.Searchable
+---@return gibbous.Rows
 local function check_fitted(self)
-  if not check_model(self).fitted then
+  if not check_model(self).rows then
     check.fail "the model has no points; call fit first"
   end
-  return self.fitted
+  return self.rows
 end
 
 ---@param self gibbous.Knn
 local function release(self)
+  if self.rows and not self.borrows then
+    self.rows.source:free()
+  end
   for _, tensor in pairs(self.fitted or {}) do
     tensor:free()
   end
   if self.labels then
     self.labels:free()
   end
-  self.fitted, self.labels = nil, nil
+  self.rows, self.fitted, self.labels = nil, nil, nil
 end
 
 local HOLDS = { bool = "float32", uint8 = "float32", float32 = "float32" }
@@ -76,12 +84,26 @@ local function copy_labels(self, labels, points)
       check.describe(labels:shape())
     )
   end
-  labels = gb.tensor(labels, { device = self.device })
+  labels = gb.tensor(labels, { device = self.device and points:device() })
   check.together(points, labels)
   if check.is_float(labels) then
-    check.finite_rows(labels:reshape(#labels, -1), "labels")
+    check.finite_rows(labels:ndim() == 1 and labels:unsqueeze(2) or labels, "labels")
   end
-  return labels
+  return self.distributed and ranks.all_gather(labels) or labels
+end
+
+---@param self gibbous.Knn
+---@param X gibbous.Tensor
+---@param what string
+---@param options gibbous.RowsOptions
+---@return gibbous.Rows
+local function rows_of(self, X, what, options)
+  options.device, options.copies = self.device, self.metric == "cosine" and 8 or 1
+  function options.verify(piece, before)
+    check.finite_rows(piece, what, before)
+    return self.metric == "cosine" and neighbors.directions(piece, what, before) or piece
+  end
+  return stream.rows(X, options)
 end
 
 ---Keeps a copy of the points, in place of any earlier ones. After an error the model is as it was.
@@ -89,21 +111,29 @@ end
 ---@param labels? gibbous.Tensor n classes, or for regression n values or rows of values
 ---@return gibbous.Knn
 function Model:fit(X, labels)
-  check_model(self)
-  if check.ndim(X, "X", 2):numel() == 0 then
+  local _ <close> = ranks.guard(check_model(self).distributed)
+  local dtype = self.dtype or HOLDS[check.ndim(X, "X", 2):dtype()] or "float64"
+  local rows = rows_of(self, check.ndim(X, "X", 2), "X", { dtype = dtype, distributed = self.distributed })
+  if rows.total == 0 or X:size(2) == 0 then
     check.fail(
       "X must have at least 1 point and 1 column to find k = %d neighbours, got %d points of %d columns",
       self.k,
-      #X,
+      rows.total,
       X:size(2)
     )
   end
-  local points = gb.tensor(X, { dtype = self.dtype or HOLDS[X:dtype()] or "float64", device = self.device })
-  labels = labels ~= nil and copy_labels(self, labels, points) or nil
-  check.finite_rows(points, "X")
-  local fitted = neighbors.prepare(self.metric == "cosine" and neighbors.directions(points, "X") or points)
+  local borrows, fitted = rows.size and core.is_mapped(X), nil
+  local made = rows.source:device() ~= X:device() or rows.source:dtype() ~= X:dtype()
+  rows.source = (borrows or made) and rows.source or X:clone()
+  for _, points in rows:pieces() do
+    fitted = not rows.size and neighbors.prepare(points) or nil
+  end
+  labels = labels ~= nil and copy_labels(self, labels, rows.source) or nil
+  if self.distributed then
+    ranks.agree "has fitted its points" -- or another's failure would come after this model had changed
+  end
   release(self)
-  self.fitted, self.labels, self.precision = fitted, labels, points:dtype()
+  self.rows, self.fitted, self.labels, self.borrows = rows, fitted, labels, borrows
   return self
 end
 
@@ -113,30 +143,30 @@ end
 ---@return gibbous.Tensor measures distances in float64, squared if they are Euclidean
 ---@return gibbous.Tensor rows
 local function search(self, Q, k)
-  local fitted = check_fitted(self)
-  local points = fitted.points
-  local most = Q == nil and #points - 1 or #points
+  local _ <close> = ranks.guard(check_model(self).distributed)
+  local rows = check_fitted(self)
+  local most = Q == nil and rows.total - 1 or rows.total
   k = check.integer(k or self.k, "k")
   if k < 1 or k > most then
     check.fail("k must be in 1..%d (the number of %spoints), got %d", most, Q == nil and "other " or "", k)
+  elseif Q ~= nil and check.ndim(Q, "Q", 2):size(2) ~= rows.source:size(2) then
+    check.fail(
+      "Q must have the %d columns of the fitted points, got shape %s",
+      rows.source:size(2),
+      check.describe(Q:shape())
+    )
+  elseif Q ~= nil and not self.device then
+    check.together(rows.source, Q)
   end
-  if Q ~= nil then
-    if check.ndim(Q, "Q", 2):size(2) ~= points:size(2) then
-      check.fail(
-        "Q must have the %d columns of the fitted points, got shape %s",
-        points:size(2),
-        check.describe(Q:shape())
-      )
-    end
-    Q = Q:to { dtype = self.precision, device = self.device }
-    check.together(points, Q)
-    check.finite_rows(Q, "Q")
+  local queries = Q and rows_of(self, Q, "Q", { dtype = rows.dtype })
+  local squares, found
+  if rows.size or self.distributed or queries and queries.size then
+    squares, found = scattered(rows, self.fitted, queries, k, self.metric)
+  else
+    squares, found =
+      neighbors.search(self.fitted, queries and queries.verify(queries.source, 0), k, self.metric)
   end
-  if self.metric ~= "cosine" then
-    return neighbors.search(fitted, Q, k, self.metric --[[@as any]])
-  end
-  local squares, rows = neighbors.search(fitted, Q and neighbors.directions(Q, "Q"), k)
-  return squares:div_(2), rows
+  return self.metric == "cosine" and squares:div_(2) or squares, found
 end
 
 ---The k nearest points to each query, nearest first; of equally distant ones, the lower row.
@@ -149,11 +179,11 @@ function Model:kneighbors(Q, k, options)
   local squared = check.flag(check.options(options, "squared").squared, "squared")
   local measures, rows = search(self, Q, k)
   if squared == (self.metric == "euclidean") then
-    return measures:to(self.precision), rows
+    return measures:to(self.rows.dtype), rows
   end
   return (squared and gb.square or gb.sqrt)(
     measures,
-    { out = gb.empty(rows:shape(), { dtype = self.precision, device = rows:device() }) }
+    { out = gb.empty(rows:shape(), { dtype = self.rows.dtype, device = rows:device() }) }
   ),
     rows
 end
@@ -186,7 +216,7 @@ end
 ---@return gibbous.Tensor
 function Model:predict(Q)
   check_fitted(self)
-  local dtype, labels = self.precision, self.labels
+  local dtype, labels = self.rows.dtype, self.labels
   if not labels then
     return core.raise "the model has no labels; pass them to fit"
   end
@@ -194,13 +224,12 @@ function Model:predict(Q)
   local weights = self.weights == "distance"
       and closeness(self.metric == "euclidean" and measures:sqrt() or measures)
     or gb.ones_like(measures)
+  local theirs = labels[rows:to(labels:device())]:to(rows:device())
   if self.task == "classify" then
-    return vote(labels[rows], weights)
+    return vote(theirs, weights)
   end
   weights = labels:ndim() == 2 and weights:unsqueeze(3) or weights
-  return ((weights * labels[rows]):sum(2) / weights:sum(2)):to(
-    check.is_float(labels) and labels:dtype() or dtype
-  )
+  return ((weights * theirs):sum(2) / weights:sum(2)):to(check.is_float(labels) and labels:dtype() or dtype)
 end
 
 ---Releases the model's memory now. Calling it again is harmless, and any other use is an error.
@@ -224,9 +253,14 @@ end
 ---@return gibbous.Tensor distances
 ---@return gibbous.Tensor indices
 function knn.search(X, Q, k, options)
-  options = check.options(options, "squared, metric, dtype, device")
-  local model <close> =
-    knn.new { k = k, metric = options.metric, dtype = options.dtype, device = options.device }
+  options = check.options(options, "squared, metric, dtype, device, distributed")
+  local model <close> = knn.new {
+    k = k,
+    metric = options.metric,
+    dtype = options.dtype,
+    device = options.device,
+    distributed = options.distributed,
+  }
   return model:fit(X):kneighbors(Q, k, { squared = options.squared })
 end
 

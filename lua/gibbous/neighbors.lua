@@ -11,22 +11,35 @@ local gb = core.gb
 
 local neighbors = { METRICS = { "euclidean", "cosine", "manhattan", "chebyshev" } }
 
+---The order of a float sum depends on the tensor's shape and device, so squares are summed in fixed point instead.
+---@param rows gibbous.Tensor float64, with a largest magnitude of 1 in each
+---@return gibbous.Tensor
+local function norms(rows)
+  local function sum(whole_numbers)
+    return whole_numbers:to("int64"):sum(2, { keepdims = true }):to "float64" / 2 ^ 31
+  end
+  local squares = rows:square() * 2 ^ 31
+  local high = squares:floor()
+  return (sum(high) + sum(((squares - high) * 2 ^ 31):round()) / 2 ^ 31):sqrt()
+end
+
 ---Half the squared distance between unit vectors is their cosine distance, and does not cancel as 1 − cos does.
 ---@param rows gibbous.Tensor
 ---@param what string
+---@param before? integer rows, if these are a piece
 ---@return gibbous.Tensor directions in float64
-function neighbors.directions(rows, what)
+function neighbors.directions(rows, what, before)
   local wide = rows:to "float64"
   local largest = wide:abs():max(2, { keepdims = true })
   if not largest:all() then
     check.fail(
       "%s must have no row of zeros, which has no direction, got one in row %d",
       what,
-      largest:argmin()
+      largest:argmin() + (before or 0)
     )
   end
   wide = wide / largest
-  return wide:div_(wide:norm2(2, { keepdims = true }))
+  return wide:div_(core.fused(norms, wide))
 end
 
 ---The filter's copy is centred, and scaled by a power of two so that its largest value is near 2^10.
@@ -52,7 +65,7 @@ end
 ---@param searchable gibbous.Searchable
 ---@param queries? gibbous.Tensor m × d, finite; nil asks for each point's others
 ---@param k integer
----@param metric? "euclidean"|"manhattan"|"chebyshev"
+---@param metric? string for "cosine", the rows are directions and their distances Euclidean
 ---@return gibbous.Tensor squares m × k distances in float64, squared if they are Euclidean
 ---@return gibbous.Tensor rows m × k
 function neighbors.search(searchable, queries, k, metric)
@@ -64,7 +77,7 @@ function neighbors.search(searchable, queries, k, metric)
     queries or points,
     k,
     queries == nil,
-    metric
+    metric ~= "cosine" and metric or nil
   )
 end
 

@@ -29,6 +29,7 @@ function som.new(options)
     neighborhood = check.choice(options.neighborhood, "neighborhood", grid.NEIGHBORHOODS),
     missing = check.choice(options.missing, "missing", { "error", "ignore" }),
     seed = check.integer(options.seed or core.random_bits({ device = "cpu" }):item(), "seed"),
+    device = options.device and core.device_name(options.device),
   }, state.metatable)
   local placement =
     { dtype = check.choice(options.dtype, "dtype", { "float32", "float64" }), device = options.device }

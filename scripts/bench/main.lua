@@ -25,7 +25,7 @@ local options = parser:parse()
 
 ---@type bench.Row[]
 local rows = {}
-for _, group in ipairs { "core", "rules", "algorithms", "dia", "image", "nn", "memory" } do
+for _, group in ipairs { "core", "rules", "algorithms", "dia", "image", "nn", "scaling", "files", "memory" } do
   for _, row in ipairs(require(group)) do
     row.group = group
     rows[#rows + 1] = row.key:find(options.only) and row or nil

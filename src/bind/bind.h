@@ -114,6 +114,8 @@ void gb_open_files(lua_State *L);
 void gb_open_fuse(lua_State *L);
 void gb_open_scan(lua_State *L);
 void gb_open_kernel(lua_State *L);
+void gb_open_stream(lua_State *L);
+void gb_open_ranks(lua_State *L);
 void gb_open_dia(lua_State *L);
 void gb_open_image(lua_State *L);
 void gb_open_nn(lua_State *L);

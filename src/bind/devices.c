@@ -115,6 +115,9 @@ static int l_reset_peak(lua_State *L) {
     return 0;
 }
 
+/* core.device_name(name) -> in full */
+static int l_device_name(lua_State *L) { return lua_pushstring(L, gb_check_device(L, 1)->name), 1; }
+
 /* core.clock() -> wall seconds */
 static int l_clock(lua_State *L) { return lua_pushnumber(L, omp_get_wtime()), 1; }
 
@@ -139,7 +142,8 @@ void gb_open_devices(lua_State *L) {
                                   {"counters", l_counters},
                                   {"reset_peak", l_reset_peak},
                                   {0}});
-    gb_set_private(L, (luaL_Reg[]){{"clock", l_clock},
+    gb_set_private(L, (luaL_Reg[]){{"device_name", l_device_name},
+                                   {"clock", l_clock},
                                    {"stderr_is_terminal", l_stderr_is_terminal},
                                    {"why_no_gpu", l_why_no_gpu},
                                    {0}});

@@ -8,8 +8,6 @@
 #include "core/util.h"
 #include "cpu/cpu.h"
 
-#define CUDA_LIBRARY "libgibbous-cuda.so"
-
 enum { MAX_GPUS = 16 };
 
 static gb_device devices[1 + MAX_GPUS];
@@ -23,16 +21,18 @@ gb_device *gb_host(void) {
     return &devices[0];
 }
 
-/* The back end is a shared object beside this one, so that nothing else depends on CUDA. */
-static const gb_cuda_exports *open_cuda(void) {
+const void *gb_open_sibling(const char *file, const char *symbol, bool global) {
     Dl_info self;
     char path[4096];
     dladdr(devices, &self);
     const char *slash = strrchr(self.dli_fname, '/');
-    snprintf(path, sizeof path, "%.*s" CUDA_LIBRARY, slash ? (int)(slash + 1 - self.dli_fname) : 0,
-             self.dli_fname);
-    void *library = dlopen(path, RTLD_NOW);
-    return library ? dlsym(library, "gb_cuda") : NULL;
+    snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - self.dli_fname) : 0, self.dli_fname, file);
+    void *library = dlopen(path, RTLD_NOW | (global ? RTLD_GLOBAL : RTLD_LOCAL));
+    return library ? dlsym(library, symbol) : NULL;
+}
+
+static const gb_cuda_exports *open_cuda(void) {
+    return gb_open_sibling("libgibbous-cuda.so", "gb_cuda", false);
 }
 
 const gb_backend *gb_gpu_backend(void) {
@@ -69,12 +69,18 @@ int gb_gpu_count(void) {
 
 const char *gb_why_no_gpu(void) { return gb_gpu_count() == 0 ? why_no_gpu : NULL; }
 
+/* The ranks that mpirun starts on one machine take its GPUs in turn. */
+static long own_gpu(void) {
+    const char *rank = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+    return rank && gb_gpu_count() > 0 ? (long)(strtoul(rank, NULL, 10) % gpu_count) : 0;
+}
+
 gb_status gb_find_device(const char *name, gb_device **device) {
     if (strcmp(name, "cpu") == 0) {
         *device = gb_host();
         return GB_OK;
     }
-    long ordinal = default_device ? gb_max(default_device->ordinal, 0) : 0;
+    long ordinal = default_device && !gb_is_host(default_device) ? default_device->ordinal : own_gpu();
     const char *number = strncmp(name, "cuda:", 5) == 0 ? strchr(name, ':') + 1 : "";
     if (*number && strspn(number, "0123456789") == strlen(number))
         ordinal = strtol(number, NULL, 10);
@@ -94,7 +100,7 @@ gb_status gb_default_device(gb_device **device) {
             if (gb_find_device(name, &default_device) != GB_OK)
                 return GB_FAIL("GIBBOUS_DEVICE: %s", gb_message());
         } else {
-            default_device = gb_gpu_count() > 0 ? &devices[1] : gb_host();
+            default_device = gb_gpu_count() > 0 ? &devices[1 + own_gpu()] : gb_host();
             if (gpu_is_broken) fprintf(stderr, "gibbous: running on the CPU: %s\n", why_no_gpu);
         }
     }

@@ -75,6 +75,12 @@ typedef struct {
     gb_status (*run_plan)(gb_device *device, gb_plan *plan);
     gb_status (*replay)(gb_device *device, const gb_replay *replay);
 
+    /* On GPUs only. An upload that follows the work queued so far, and runs beside the host and beside later
+     * work. Work queued after its end follows it, and the host's memory is then free. Beginning one ends the
+     * last. */
+    gb_status (*begin_upload)(gb_device *device, void *to, const void *host, int64_t bytes);
+    gb_status (*end_upload)(gb_device *device);
+
     /* On GPUs only. With no device, the source is compiled and not loaded. */
     gb_status (*load_user_kernel)(gb_device *device, const char *name, const char *source, void **function);
     gb_status (*launch_user_kernel)(gb_device *device, const gb_user_launch *launch, void **arguments);
@@ -141,6 +147,9 @@ typedef struct {
 static inline bool gb_is_host(const gb_device *device) { return device->ordinal < 0; }
 
 gb_device *gb_host(void);
+
+/* A symbol of an optional module that lies beside this one, or NULL with the reason in dlerror(). */
+const void *gb_open_sibling(const char *file, const char *symbol, bool global);
 
 /* The CUDA back end if it was built, whether or not there is a GPU; else NULL. */
 const gb_backend *gb_gpu_backend(void);

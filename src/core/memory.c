@@ -36,15 +36,28 @@ void gb_trim_pool(gb_device *device) {
     device->pool.cached = 0;
 }
 
+int64_t gb_capacity(gb_device *device) {
+    gb_pool *pool = &device->pool;
+    if (!pool->total && device->backend->memory_info(device, &(int64_t){0}, &pool->total) != GB_OK)
+        return GB_LEAST_LIMIT; /* the device is lost, as the next operation will say */
+    return pool->limit ? gb_min(pool->limit, pool->total) : pool->total;
+}
+
+static gb_status allocate_within_limit(gb_device *device, int64_t bytes, void **block) {
+    const gb_pool *pool = &device->pool;
+    if (pool->limit && bytes > pool->limit - pool->in_use - pool->cached) return GB_NO_MEMORY;
+    return device->backend->allocate(device, bytes, block);
+}
+
 static gb_status allocate_fresh(gb_device *device, int64_t bytes, void **block) {
     gb_pool *pool = &device->pool;
     /* Blocks of sizes that nobody asks for any more must not lift the footprint far past its peak. */
     if (!pool->held && pool->cached > 64 * GB_MIB && pool->in_use + pool->cached + bytes > 2 * pool->peak)
         gb_trim_pool(device);
-    gb_status status = device->backend->allocate(device, bytes, block);
+    gb_status status = allocate_within_limit(device, bytes, block);
     if (status == GB_NO_MEMORY && pool->cached > 0) {
         gb_trim_pool(device);
-        status = device->backend->allocate(device, bytes, block);
+        status = allocate_within_limit(device, bytes, block);
     }
     return status;
 }
@@ -59,9 +72,10 @@ gb_status gb_allocate(gb_device *device, int64_t bytes, void **block) {
     } else {
         gb_status status = allocate_fresh(device, size, block);
         if (status == GB_NO_MEMORY)
-            gb_set_message("out of memory on %s: needs %.1f MiB more, with %.1f MiB in use; free tensors or "
+            gb_set_message("out of memory on %s: needs %.1f MiB more, with %.1f MiB in use; free tensors%s or "
                            "work in smaller pieces",
-                           device->name, (double)bytes / GB_MIB, (double)pool->in_use / GB_MIB);
+                           device->name, (double)bytes / GB_MIB, (double)pool->in_use / GB_MIB,
+                           pool->limit ? ", raise gb.set_memory_limit" : "");
         GB_TRY(status);
     }
     pool->in_use += size;

@@ -19,11 +19,16 @@ typedef struct {
         int count, capacity;
     } bins[GB_SIZE_CLASSES];
     int64_t in_use, peak, cached;
-    bool held; /* a graph may point into the cached blocks, so they must stay */
+    int64_t limit, total; /* the user's, or 0; the device's memory, once it has been asked for */
+    bool held;            /* a graph may point into the cached blocks, so they must stay */
 } gb_pool;
 
 gb_status gb_allocate(gb_device *device, int64_t bytes, void **block);
 void gb_deallocate(gb_device *device, void *block, int64_t bytes);
+
+/* The most that a started device's tensors and scratch may take: its limit, or all its memory. */
+int64_t gb_capacity(gb_device *device);
+enum { GB_LEAST_LIMIT = 1 << 20 };
 
 /* GIBBOUS_POOL=0 gives every block its own exact allocation, so that memory checkers see its ends. */
 bool gb_is_pooling(void);

@@ -180,7 +180,9 @@ gb_status gb_cpu_knn_search(gb_device *device, const gb_knn_query *q) {
     GB_TRY(gb_open_blas());
     int64_t m = q->queries->shape.size[0], d = q->queries->shape.size[1];
     int threads = gb_cpu_threads(m, m * gb_numel(&q->points->shape));
-    int64_t tile = gb_clamp(gb_min(gb_ceil_div(m, threads), 4 * GB_MIB / d), 1, QUERY_TILE),
+    int64_t tile = gb_clamp(gb_min(gb_ceil_div(m, threads),
+                                   gb_min(4 * GB_MIB, gb_capacity(device) / 16 / threads) / (d + POINT_TILE)),
+                            1, QUERY_TILE),
             floats = tile * (d + POINT_TILE);
     int64_t bytes = threads * floats * (int64_t)sizeof(float);
     float *scratch;

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/util.h"
 #include "cuda/gpu.h"
 
 static gb_device *current;
@@ -57,6 +58,7 @@ static gb_status start(gb_device *device) {
 
 static void stop(gb_device *device) {
     gb_gpu *gpu = gb_use_gpu(device);
+    gb_gpu_close_feeder(gpu);
     cudaStreamSynchronize(gpu->stream);
     gb_gpu_close_cublas(gpu);
     gb_gpu_close_cusolver(gpu);
@@ -93,6 +95,10 @@ static void deallocate(gb_device *device, void *block) {
 
 /* A copy from ordinary host memory returns once that memory has been read. */
 static gb_status upload(gb_device *device, void *to, const void *host, int64_t bytes) {
+    if (bytes >= 256 * GB_MIB) { /* which repays the feeder's start */
+        GB_TRY(gb_gpu_begin_upload(device, to, host, bytes));
+        return gb_gpu_end_upload(device);
+    }
     return gb_cuda_status(cudaMemcpyAsync(to, host, bytes, cudaMemcpyHostToDevice, gb_use_gpu(device)->stream));
 }
 
@@ -110,6 +116,8 @@ static const gb_backend cuda_backend = {
     .deallocate = deallocate,
     .upload = upload,
     .download = download,
+    .begin_upload = gb_gpu_begin_upload,
+    .end_upload = gb_gpu_end_upload,
     .run_plan = gb_gpu_run_plan,
     .replay = gb_gpu_replay,
     .load_user_kernel = gb_gpu_load_user_kernel,

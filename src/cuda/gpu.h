@@ -16,6 +16,7 @@ typedef struct {
     unsigned *tickets;
     gb_i64 *step;                    /* what a graph's clock counts from */
     void *cublas, *cusolver, *cudnn; /* made at first use */
+    struct gb_feeder *feeder;        /* likewise */
     gb_plan_cache kernels;
 } gb_gpu;
 
@@ -32,6 +33,9 @@ gb_status gb_gpu_replay(gb_device *device, const gb_replay *replay);
 gb_status gb_gpu_load_user_kernel(gb_device *device, const char *name, const char *source, void **function);
 gb_status gb_gpu_launch_user_kernel(gb_device *device, const gb_user_launch *launch, void **arguments);
 gb_status gb_gpu_factorize(gb_device *device, const gb_factoring *factoring);
+gb_status gb_gpu_begin_upload(gb_device *device, void *to, const void *host, int64_t bytes);
+gb_status gb_gpu_end_upload(gb_device *device);
+void gb_gpu_close_feeder(gb_gpu *gpu);
 void gb_gpu_close_cublas(gb_gpu *gpu);
 void gb_gpu_close_cusolver(gb_gpu *gpu);
 void gb_gpu_close_cudnn(gb_gpu *gpu);

@@ -115,6 +115,27 @@ function gb.time(fn, ...) end
 ---@return gibbous.MemoryInfo
 function gb.memory_info(name) end
 
+---Bounds the memory that a device's tensors and scratch take. Past it, an operation is an error. Neighbours, maps,
+---k-means and correlation [work in pieces](../scaling.md) that fit.
+---
+---```lua
+---gb.set_memory_limit(2 ^ 32)
+---print(gb.memory_limit()) --> 4294967296
+---gb.set_memory_limit(nil)
+---```
+---@param bytes? integer at least 2^20; nil lifts the limit
+---@param name? string the default device
+function gb.set_memory_limit(bytes, name) end
+
+---A device's limit in bytes, or all its memory if that is less or no limit is set.
+---
+---```lua
+---print(gb.memory_limit "cpu" / 2 ^ 30)
+---```
+---@param name? string the default device
+---@return integer
+function gb.memory_limit(name) end
+
 ---@class gibbous.Counters
 ---@field kernels_compiled integer
 ---@field kernels_launched integer

@@ -20,7 +20,7 @@ gb.som = {}
 ---@field missing? "error"|"ignore" "ignore" leaves NaN cells out of distances and updates
 ---@field seed? integer by default, drawn from the global generator
 ---@field dtype? "float32"|"float64" "float32"
----@field device? string by default, gb.device()
+---@field device? string by default, gb.device(); if given, rows are moved or [streamed](../scaling.md) there
 
 ---A map of rows × cols units, with weights drawn uniformly from [0, 1).
 ---
@@ -50,6 +50,11 @@ function gb.som.load(path, options) end
 ---@field grid gibbous.Tensor units × 2, in float64: each unit's place, down and across
 local Som = {}
 
+---@class gibbous.SomStart
+---@field method? "pca"|"sample"|"uniform" "pca"
+---@field device? string move the map there first, as if it had been made there
+---@field distributed? boolean each [rank](../scaling.md#several-gpus-and-machines) passes its own rows
+
 ---Sets the weights from the data. `"pca"`, the default, lays a sheet along the two principal axes, one deviation
 ---each way. `"sample"` takes rows of X, and `"uniform"` draws between each column's extremes.
 ---
@@ -59,7 +64,7 @@ local Som = {}
 ---print(map:init(X, { method = "sample" }).weights)
 ---```
 ---@param X gibbous.Tensor
----@param options? {method?: "pca"|"sample"|"uniform"}
+---@param options? gibbous.SomStart
 ---@return gibbous.Som
 function Som:init(X, options) end
 
@@ -72,6 +77,8 @@ function Som:init(X, options) end
 ---@field radius? number|number[]|function no limit
 ---@field resume? boolean go on from where the same run stopped or was saved, to the same bits
 ---@field on_epoch? fun(epoch: integer) called after each
+---@field device? string move the map there first, as if it had been made there
+---@field distributed? boolean each [rank](../scaling.md#several-gpus-and-machines) passes its own rows
 
 ---Trains the map on the rows of X. It calls `map:init(X)` first, unless the weights have been set or moved. A long run
 ---without `on_epoch` shows a progress bar. After Ctrl-C, the same call with `resume = true` goes on.
@@ -147,6 +154,12 @@ function Som:update(x, unit, options) end
 ---@return gibbous.Som
 function Som:online_steps(X, options) end
 
+---@class gibbous.SomBatchStep
+---@field sigma? number 1
+---@field radius? number no limit
+---@field device? string move the map there first, as if it had been made there
+---@field distributed? boolean each [rank](../scaling.md#several-gpus-and-machines) passes its own rows
+
 ---One batch epoch: each unit becomes the mean of the rows, weighted by the strength of its neighbourhood to their
 ---best units. A unit that no row reaches stays. With the Mexican hat, the move is divided by the sum of the
 ---strengths' magnitudes.
@@ -157,7 +170,7 @@ function Som:online_steps(X, options) end
 ---print(map:batch_step(gb.tensor { { 1 }, { 3 }, { 18 } }, { radius = 0 }).weights) --> {{2}, {10}, {18}}
 ---```
 ---@param X gibbous.Tensor
----@param options? {sigma?: number, radius?: number} 1 and no limit
+---@param options? gibbous.SomBatchStep
 ---@return gibbous.Som
 function Som:batch_step(X, options) end
 

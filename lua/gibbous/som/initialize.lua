@@ -1,7 +1,9 @@
 -- map:init, which places the weights among the data.
 local check = require "gibbous.check"
 local core = require "gibbous.core"
+local ranks = require "gibbous.ranks"
 local state = require "gibbous.som.state"
+local stream = require "gibbous.stream"
 local gb = core.gb
 
 local ITERATIONS, MOST_VALUES = 24, 1 << 22
@@ -29,49 +31,93 @@ local function take_principal_axis(map, centred)
   return direction * scores:std(KEEP)
 end
 
----@type table<string, fun(map: gibbous.Som, X: gibbous.Tensor): gibbous.Tensor>
+---Combines a column statistic over the pieces and the ranks.
+---@param rows gibbous.Rows
+---@param operation "sum"|"min"|"max"
+---@param of fun(piece: gibbous.Tensor): gibbous.Tensor
+---@return gibbous.Tensor
+local function over_rows(rows, operation, of)
+  local combine, start = table.unpack(
+    ({ sum = { gb.add_, 0 }, min = { gb.minimum_, math.huge }, max = { gb.maximum_, -math.huge } })[operation]
+  )
+  local result = gb.full(rows.source:size(2), start, { dtype = "float64", device = rows.device })
+  for _, piece in rows:pieces(true) do
+    combine(result, of(piece))
+  end
+  return rows:across(result, operation)
+end
+
+---A function that puts each column's mean in the place of NaN, if the map ignores those.
+---@param map gibbous.Som
+---@param rows gibbous.Rows
+---@return fun(X: gibbous.Tensor): gibbous.Tensor
+local function gap_filler(map, rows)
+  local means = map.missing == "ignore"
+    and (over_rows(rows, "sum", function(piece)
+      return piece:to("float64"):nansum(1)
+    end) / over_rows(rows, "sum", function(piece)
+      return piece:eq(piece):sum(1)
+    end)):nan_to_num()
+  return function(X)
+    return means and gb.where(X:isnan(), means:to(X:device(), X:dtype()), X) or X
+  end
+end
+
+---@type table<string, fun(map: gibbous.Som, rows: gibbous.Rows, filled: function): gibbous.Tensor>
 local methods = {}
 
 -- A sheet through the mean, reaching one deviation each way along the two principal axes of a sample
 -- of the rows. The map's longer side follows the first.
-function methods.pca(map, X)
-  local count = math.max(MOST_VALUES // map.dim, 256)
-  local rows = #X > count and X[state.draw(map, gb.randint, 1, #X, count, { device = X:device() })] or X
-  local mean = rows:to("float64"):mean(1, KEEP)
-  local centred, sheet = rows - mean, mean
+function methods.pca(map, rows, filled)
+  local place = { device = rows.source:device() }
+  local count = math.max(4 * stream.budget(place.device, MOST_VALUES // 4) // map.dim, 256)
+  local sample = filled(
+    rows:take(
+      rows.total > count and state.draw(map, gb.randint, 1, rows.total, count, place)
+        or gb.range(1, rows.total, place)
+    )
+  )
+  local mean = sample:to("float64"):mean(1, KEEP)
+  local centred, sheet = sample - mean, mean
   local scale = math.max(centred:abs():max(), 1e-300) -- keeps the iteration's squares in range
   centred:div_(scale)
   for _, axis in ipairs(map.rows >= map.cols and { 1, 2 } or { 2, 1 }) do
-    local along = state.grid(map)[{ {}, { axis, axis } }] - 1
+    local along = state.grid(map)[{ {}, { axis, axis } }]:to(place) - 1
     local half = along:max() / 2
-    local place = (along - half) / math.max(half, 0.25)
-    sheet = sheet + place * take_principal_axis(map, centred) * scale
+    local offset = (along - half) / math.max(half, 0.25)
+    sheet = sheet + offset * take_principal_axis(map, centred) * scale
   end
   return sheet
 end
 
 -- Rows drawn without replacement, while there are enough.
-function methods.sample(map, X)
-  local order = state.draw(map, gb.randperm, #X, { device = X:device() })
-  return X[order[core.positions({ #map.weights }, X:device()) % #X + 1]]
+function methods.sample(map, rows, filled)
+  local device = rows.source:device()
+  local order = state.draw(map, gb.randperm, rows.total, { device = device })
+  return filled(rows:take(order[core.positions({ #map.weights }, device) % rows.total + 1]))
 end
 
 -- Uniform between each column's least and greatest value.
-function methods.uniform(map, X)
-  return X:min(1):lerp(X:max(1), state.draw(map, gb.rand_like, map.weights))
+function methods.uniform(map, rows, filled)
+  local function extreme(operation)
+    return over_rows(rows, operation, function(piece)
+      return gb[operation](filled(piece), 1)
+    end):to(rows.dtype)
+  end
+  return extreme("min"):lerp(extreme "max", state.draw(map, gb.rand_like, map.weights))
 end
 
 ---@param map gibbous.Som
 ---@param X gibbous.Tensor
----@param options? { method?: "pca"|"sample"|"uniform" }
+---@param options? gibbous.SomStart
 ---@return gibbous.Som
 return function(map, X, options)
-  local method = check.choice(check.options(options, "method").method, "method", { "pca", "sample", "uniform" })
-  X = state.samples(map, X, 1)
-  if map.missing == "ignore" then
-    X = gb.where(X:isnan(), X:nanmean(1):nan_to_num(), X)
-  end
-  map.weights:copy_(methods[method](map, X))
+  options = check.options(options, "method, device, distributed")
+  local _ <close> = ranks.guard(options.distributed)
+  local method = check.choice(options.method, "method", { "pca", "sample", "uniform" })
+  state.place(map, options.device)
+  local rows = state.rows(map, X, 1, options.distributed):verified()
+  map.weights:copy_(rows:shared(methods[method](map, rows, gap_filler(map, rows))))
   map.untouched = nil
   return map
 end

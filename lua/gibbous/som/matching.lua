@@ -2,6 +2,7 @@
 local check = require "gibbous.check"
 local core = require "gibbous.core"
 local neighbors = require "gibbous.neighbors"
+local stream = require "gibbous.stream"
 local gb = core.gb
 
 -- These bound the scratch memory, whatever the sizes of the data and the map.
@@ -26,29 +27,35 @@ end
 ---@return gibbous.Tensor units
 local function search_with_gaps(weights, searchable, rows, k)
   local squares, units = neighbors.search(searchable, rows:nan_to_num(), k)
-  for _, which in ipairs(rows:has_nan(2):flatnonzero():split(math.max(VALUES_AT_ONCE // #weights, 1))) do
+  local size = math.max(stream.budget(rows:device(), VALUES_AT_ONCE) // (#weights + weights:size(2)), 1)
+  for _, which in ipairs(rows:has_nan(2):flatnonzero():split(size)) do
     squares[which], units[which] =
       core.fused(matching.squares, weights, rows[which]:unsqueeze(2)):topk(k, { largest = false })
   end
   return squares, units
 end
 
----Iterates over pieces of X, with each row's squared distances to its k nearest units, and those units.
+---Calls `visit` for pieces of the rows, with each row's squared distances to its k nearest units, those units, and
+---the piece's place among the rows.
 ---@param map gibbous.Som
----@param X gibbous.Tensor checked
+---@param rows gibbous.Rows
 ---@param k integer
----@return fun(): gibbous.Tensor?, gibbous.Tensor?, gibbous.Tensor?
-function matching.pieces(map, X, k)
+---@param visit fun(piece: gibbous.Tensor, squares: gibbous.Tensor, units: gibbous.Tensor, place: table)
+function matching.each(map, rows, k, visit)
   local weights = check.finite_rows(map.weights, "map.weights"):contiguous()
   local searchable, gaps = neighbors.prepare(weights), map.missing == "ignore"
-  local pieces, i =
-    #X > 0 and X:split(gaps and math.max(VALUES_AT_ONCE // map.dim, 1) or ROWS_AT_ONCE) or { X }, 0
-  return function()
-    i = i + 1
-    if pieces[i] and gaps then
-      return pieces[i], search_with_gaps(weights, searchable, pieces[i], k)
-    elseif pieces[i] then
-      return pieces[i], neighbors.search(searchable, pieces[i], k)
+  local size = gaps and math.max(stream.budget(rows.device, VALUES_AT_ONCE) // map.dim, 1)
+    or stream.budget(rows.device, ROWS_AT_ONCE)
+  for before, piece in rows:pieces() do
+    for i, part in ipairs(piece:split(size)) do
+      local squares, units
+      if gaps then
+        squares, units = search_with_gaps(weights, searchable, part, k)
+      else
+        squares, units = neighbors.search(searchable, part, k)
+      end
+      local first = before + (i - 1) * size + 1
+      visit(part, squares, units, { { first, first + #part - 1 } })
     end
   end
 end

@@ -1,6 +1,7 @@
 -- What every method of a map checks or borrows.
 local check = require "gibbous.check"
 local core = require "gibbous.core"
+local stream = require "gibbous.stream"
 local gb = core.gb
 
 local state = { metatable = { __name = "gibbous.Som" } }
@@ -30,35 +31,82 @@ function state.grid(map)
   return map.grid:to(weights:device(), "float64")
 end
 
----Rows of samples in the map's type: finite, but for the NaN that it may ignore. Waits.
+---Moves the map, if a device is named, and from then on lets it take rows from the host.
+---@param map gibbous.Som
+---@param device? string
+function state.place(map, device)
+  local weights = state.weights(map)
+  map.device = device ~= nil and core.device_name(device) or map.device
+  if device ~= nil and map.device ~= weights:device() then
+    map.weights, map.grid = weights:to(device), state.grid(map):to(device)
+  end
+end
+
+---@param map gibbous.Som
+---@param piece gibbous.Tensor
+---@param what string
+---@param before integer
+---@return gibbous.Tensor
+local function verify(map, piece, what, before)
+  if map.missing == "error" then
+    return check.finite_rows(piece, what, before)
+  elseif piece:isnan():all(2):any() then
+    check.fail(
+      "%s must have a number in each row, got only NaN in row %d",
+      what,
+      before + piece:isnan():all(2):argmax()
+    )
+  elseif piece:has_inf() or #piece > 0 and piece:abs():nanmax() > 1e150 then
+    check.finite_rows(gb.where(piece:isnan(), 0, piece), what, before)
+  end
+  return piece
+end
+
+---Rows whose pieces are in the map's type, and finite but for the NaN that it may ignore.
+---@param map gibbous.Som
+---@param X any a tensor, or what this returned for one
+---@param least integer rows
+---@param distributed? boolean
+---@param what? string
+---@return gibbous.Rows
+function state.rows(map, X, least, distributed, what)
+  local weights, name = state.weights(map), what or "X"
+  if stream.is_rows(X) then
+    return X
+  elseif check.ndim(X, name, 2):size(2) ~= map.dim then
+    check.fail(
+      "%s must have %d columns (the map's dim), got shape %s",
+      name,
+      map.dim,
+      check.describe(X:shape())
+    )
+  elseif not (map.device or core.is_mapped(X)) then
+    check.together(weights, X)
+  end
+  local rows = stream.rows(X, {
+    device = weights:device(),
+    dtype = weights:dtype(),
+    distributed = distributed,
+    copies = map.missing == "ignore" and 2 or 1,
+    verify = function(piece, before)
+      return verify(map, piece, name, before)
+    end,
+  })
+  if rows.total < least then
+    check.fail("%s must have at least %d row, got %d", name, least, rows.total)
+  end
+  return rows
+end
+
+---The same, all on the map's device. Waits.
 ---@param map gibbous.Som
 ---@param X any
 ---@param least integer rows
 ---@param what? string
 ---@return gibbous.Tensor
 function state.samples(map, X, least, what)
-  local weights = state.weights(map)
-  what = what or "X"
-  if check.ndim(X, what, 2):size(2) ~= map.dim then
-    check.fail(
-      "%s must have %d columns (the map's dim), got shape %s",
-      what,
-      map.dim,
-      check.describe(X:shape())
-    )
-  elseif #X < least then
-    check.fail("%s must have at least %d row, got %d", what, least, #X)
-  end
-  check.together(weights, X)
-  X = X:to(weights:dtype())
-  if map.missing == "error" then
-    return check.finite_rows(X, what)
-  elseif X:isnan():all(2):any() then
-    check.fail("%s must have a number in each row, got only NaN in row %d", what, X:isnan():all(2):argmax())
-  elseif X:has_inf() or #X > 0 and X:abs():nanmax() > 1e150 then
-    check.finite_rows(gb.where(X:isnan(), 0, X), what)
-  end
-  return X
+  local rows = state.rows(map, X, least, false, what)
+  return rows.verify(rows.source:to(rows.device, rows.dtype), 0)
 end
 
 ---Calls a random function with the map's generator in place of the global one.

@@ -3,8 +3,10 @@ local check = require "gibbous.check"
 local core = require "gibbous.core"
 local grid = require "gibbous.som.grid"
 local matching = require "gibbous.som.matching"
+local ranks = require "gibbous.ranks"
 local setting = require("gibbous.som.schedule").setting
 local state = require "gibbous.som.state"
+local stream = require "gibbous.stream"
 local gb = core.gb
 
 local STRENGTHS_AT_ONCE = 1 << 24 -- bounds the scratch memory, whatever the size of the map
@@ -128,32 +130,37 @@ end
 ---@param X gibbous.Tensor
 ---@return gibbous.Tensor
 function steps.winners(map, X)
-  local parts = {}
-  for _, _, units in matching.pieces(map, state.samples(map, X, 0), 1) do
-    parts[#parts + 1] = gb.flatten(units)
-  end
-  return gb.cat(parts)
+  local rows = state.rows(map, X, 0)
+  local winners = rows:column "int64"
+  matching.each(map, rows, 1, function(_, _, units, place)
+    winners[place]:copy_(units:flatten())
+  end)
+  return winners
 end
 
 ---One batch epoch: each unit becomes the mean of the rows, weighted by its neighbourhood to their best
 ---units. A unit that no row reaches stays where it is.
 ---@param map gibbous.Som
 ---@param X gibbous.Tensor
----@param options? gibbous.SomStep
+---@param options? gibbous.SomBatchStep
 ---@return gibbous.Som
 function steps.batch_step(map, X, options)
-  options = check.options(options, "sigma, radius")
+  options = check.options(options, "sigma, radius, device, distributed")
+  local _ <close> = ranks.guard(options.distributed)
+  state.place(map, options.device)
+  local rows = state.rows(map, X, 0, options.distributed)
   local sigma, radius = setting("sigma", options.sigma), setting("radius", options.radius)
-  local weights, positions = state.weights(map), state.grid(map)
+  local weights, positions = rows:shared(state.weights(map)), state.grid(map)
   local gaps, placement = map.missing == "ignore", { dtype = "float64", device = weights:device() }
   local totals = gb.zeros(#weights, map.dim + (gaps and map.dim or 1), placement)
   local sums, counts = { {}, { 1, map.dim } }, { {}, { map.dim + 1, -1 } } -- with gaps, each column has its own count
-  for rows, _, best in matching.pieces(map, state.samples(map, X, 0), 1) do
-    local units = gb.flatten(best)
-    totals[sums]:add_(gb.zeros_like(weights):index_add_(units, gaps and rows:nan_to_num() or rows))
-    totals[counts]:index_add_(units, gaps and rows:eq(rows) or 1)
-  end
-  local size = math.max(1, STRENGTHS_AT_ONCE // #weights)
+  matching.each(map, rows, 1, function(piece, _, best)
+    local units = best:flatten()
+    totals[sums]:add_(gb.zeros_like(weights):index_add_(units, gaps and piece:nan_to_num() or piece))
+    totals[counts]:index_add_(units, gaps and piece:eq(piece) or 1)
+  end)
+  rows:across(totals)
+  local size = math.max(1, stream.budget(rows.device, STRENGTHS_AT_ONCE) // #weights)
   for first = 1, #weights, size do
     local part = { { first, first + size - 1 } }
     local strengths = core.fused(grid.neighborhood, map, positions[part], positions, sigma, radius)

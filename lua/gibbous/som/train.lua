@@ -1,6 +1,7 @@
 -- map:train, a loop over the public steps. Copy it to write your own.
 local check = require "gibbous.check"
 local core = require "gibbous.core"
+local ranks = require "gibbous.ranks"
 local schedule = require "gibbous.som.schedule"
 local state = require "gibbous.som.state"
 local gb = core.gb
@@ -83,10 +84,15 @@ end
 ---@param options? gibbous.SomTraining
 ---@return gibbous.Som
 return function(map, X, options)
-  options = check.options(options, "mode, epochs, steps, rate, sigma, radius, on_epoch, resume")
-  X = state.samples(map, X, 1)
+  options =
+    check.options(options, "mode, epochs, steps, rate, sigma, radius, on_epoch, resume, device, distributed")
+  local _ <close> = ranks.guard(options.distributed)
+  state.place(map, options.device)
   local online = check.choice(options.mode, "mode", { "batch", "online" }) == "online"
-  if not online and (options.steps or options.rate) then
+  X = online and state.samples(map, X, 1) or state.rows(map, X, 1, options.distributed):verified() --[[@as any]]
+  if online and options.distributed then
+    check.fail 'distributed belongs to mode = "batch", since each online step needs the last'
+  elseif not online and (options.steps or options.rate) then
     check.fail 'steps and rate belong to mode = "online"; batch training takes epochs'
   elseif options.steps and options.epochs then
     check.fail "give either steps or epochs, not both"
@@ -114,8 +120,8 @@ return function(map, X, options)
       total
     )
   end
-  if map.untouched and map.untouched:to(X:device()):equal(map.weights) then
-    map:init(X)
+  if map.untouched and map.untouched:to(map.weights:device()):equal(map.weights) then
+    map:init(X, {})
   end
   map.untouched = nil
   map.position = position or { mode = mode, total = total, done = 0, calls = map.generator.calls }

@@ -4,7 +4,6 @@ local core = require "gibbous.core"
 local grid = require "gibbous.som.grid"
 local matching = require "gibbous.som.matching"
 local state = require "gibbous.som.state"
-local winners = require("gibbous.som.steps").winners
 local gb = core.gb
 
 local views = {}
@@ -15,9 +14,9 @@ local views = {}
 ---@return number
 function views.quantization_error(map, X)
   local total = 0
-  for _, squares in matching.pieces(map, state.samples(map, X, 1), 1) do
-    total = total + gb.sqrt(squares):sum()
-  end
+  matching.each(map, state.rows(map, X, 1), 1, function(_, squares)
+    total = total + squares:sqrt():sum()
+  end)
   return total / #X
 end
 
@@ -30,10 +29,10 @@ function views.topographic_error(map, X)
   if #positions < 2 then
     check.fail "the map must have at least 2 units, got 1"
   end
-  for _, _, units in matching.pieces(map, state.samples(map, X, 1), 2) do
+  matching.each(map, state.rows(map, X, 1), 2, function(_, _, units)
     local pair = positions[units]
     touching = touching + grid.adjacent(map, pair[{ {}, 1 }], pair[{ {}, 2 }], true):sum()
-  end
+  end)
   return 1 - touching / #X
 end
 
@@ -63,7 +62,12 @@ end
 ---@param X gibbous.Tensor
 ---@return gibbous.Tensor
 function views.hits(map, X)
-  return winners(map, X):bincount(#map.weights):reshape(map.rows, map.cols)
+  local rows = state.rows(map, X, 0)
+  local hits = gb.zeros(#map.weights, { dtype = "int64", device = rows.device })
+  matching.each(map, rows, 1, function(_, _, units)
+    hits:index_add_(units:flatten(), 1)
+  end)
+  return hits:reshape(map.rows, map.cols)
 end
 
 ---The commonest label among the rows that each unit wins: of equals the lowest, and −1 where there are none.
@@ -72,14 +76,20 @@ end
 ---@param labels gibbous.Tensor
 ---@return gibbous.Tensor
 function views.label_map(map, X, labels)
-  local units = winners(map, state.samples(map, X, 1))
+  local rows = state.rows(map, X, 1)
   if #check.ndim(labels, "labels", 1) ~= #X or labels:has_nan() then
     core.expected(labels, "labels", ("one for each of the %d rows, with no NaN"):format(#X))
   end
-  local classes = labels:to(check.is_float(labels) and labels:dtype() or "int64"):unique()
-  local votes = ((units - 1) * #classes + classes:searchsorted(labels))
-    :bincount(#map.weights * #classes)
-    :reshape(map.rows, map.cols, #classes)
+  if not map.device then
+    check.together(X, labels)
+  end
+  local classes = labels:to(check.is_float(labels) and labels:dtype() or "int64"):unique():to(rows.device)
+  local votes = gb.zeros({ map.rows, map.cols, #classes }, { dtype = "int64", device = rows.device })
+  matching.each(map, rows, 1, function(_, _, units, place)
+    votes
+      :flatten()
+      :index_add_((units:flatten() - 1) * #classes + classes:searchsorted(labels[place]:to(rows.device)), 1)
+  end)
   return gb.where(votes:any(3), classes[votes:argmax(3)], -1)
 end
 
