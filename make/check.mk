@@ -6,8 +6,12 @@ KERNEL_CHECK := $(BUILD)/spec/kernel_check.so
 RUN_SPECS = GIBBOUS_BUILD=$(abspath $(BUILD)) GIBBOUS_DEVICE=$(or $(DEVICE),$(GIBBOUS_DEVICE)) GIBBOUS_DATA=$(DATA) \
             GIBBOUS_REFERENCE=$(or $(GIBBOUS_REFERENCE),$(abspath $(wildcard ../shared/data))) tools/run-specs
 
+.PHONY: test-large
 test: all $(PROBE)
 	@$(RUN_SPECS) $(SPECS)
+
+test-large: all $(PROBE)
+	@JOBS=1 $(RUN_SPECS) $(wildcard spec/large/*_spec.lua)
 
 gpu-check: DEVICE ?= cuda
 gpu-check: test
@@ -48,3 +52,5 @@ lint: all check-docs $(TIDY)
 
 format:
 	clang-format -i $(FORMATTED)
+
+include make/sanitize.mk

@@ -101,7 +101,7 @@ if size > 1 then
     group.all_reduce_,
     gb.ones(last and 3 or 2)
   )
-  fails("of float%d+ of shape 2 from rank 1, but", group.broadcast_, gb.ones(2, last and F64 or {}))
+  fails("float%d+ of shape 2 from rank 1, but", group.broadcast_, gb.ones(2, last and F64 or {}))
   fails("gathers rows of float32 of shape %d, but", group.all_gather, gb.ones(rank, last and 3 or 2))
   fails("is at a barrier", last and group.barrier or function()
     group.all_gather(1)

@@ -1,0 +1,1 @@
+# The specs under AddressSanitizer, UBSan and LeakSanitizer.
