@@ -32,7 +32,7 @@ $(PROBE): $(BUILD)/obj/spec/support/probe.o
 
 $(KERNEL_CHECK): $(call objects,tools/kernel_check.c $(addprefix src/cuda/,codegen.c variant.c compile.c cache.c)) $(MODULE)
 	@mkdir -p $(@D)
-	$(CC) -shared $(LDFLAGS) -Wl,-z,nodelete,-rpath,$(CUDA_LIB) $^ -lz -ldl -o $@
+	$(CC) -shared $(LDFLAGS) -Wl,-z,nodelete,-rpath,$(CUDA_LIB) $^ -lz -ldl -lm -o $@
 
 C_FILES = $(shell find src tools spec -name '*.c')
 FORMATTED = $(shell find src kernels tools spec -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')

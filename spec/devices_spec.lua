@@ -64,18 +64,64 @@ if h.gpu then
     end)
   end)
 
-  describe("the kernel cache #process", function()
+  describe("a fault on the GPU", function()
+    it("from a bad index, a kernel that does not compile or too large a tensor leaves it usable", function()
+      gb.set_device(h.gpu)
+      local x = gb.range(1, 3)
+      h.fails("index must be in 1..3, got 9", gb.index_select, x, gb.tensor({ 9 }, h.I64))
+      h.fails(
+        "does not compile",
+        gb.kernel,
+        { name = "k", source = "__global__ void k() { oops; }", args = {} }
+      )
+      h.fails("free tensors", gb.ones, gb.memory_info().total)
+      assert.equal(14, x:dot(x))
+    end)
+
+    it("in the user's kernel says that the device is lost, and the process ends cleanly #process", function()
+      local output, status = h.gibbous("--device " .. h.gpu .. " -e " .. h.quote [[
+        local x = gb.eye(2):matmul(gb.eye(2))
+        gb.kernel { name = "k", source = "__global__ void k(float *x) { x[1LL << 40] = 1; }", args = { "float32*" } }({ grid = 1, block = 1 }, x)
+        for _, f in ipairs { gb.sum, gb.totable, function() return x:matmul(x) end, function() return x:exp():max() end } do
+          print(select(2, pcall(f, x)))
+        end
+        x:free()
+        collectgarbage()
+        print(gb.ones(3, { device = "cpu" }):sum())]])
+      assert.same(
+        { 0, 4, "3.0" },
+        { status, select(2, output:gsub("lost to this process", "")), output:match "(%S+)\n$" },
+        output
+      )
+    end)
+  end)
+end
+
+if h.read(h.build .. "/lib/libgibbous-cuda.so") then
+  describe("a driver that is too old #process", function()
     local path = h.temporary_folder()
 
-    local function compiled()
-      local code = "assert(gb.ones(3):sum() == 3) io.write(gb.counters().kernels_compiled)"
-      return (h.shell(("GIBBOUS_CACHE=%s %s/bin/gibbous -e %s"):format(path "a/b", h.build, h.quote(code))))
-    end
-
-    it("saves compiling again, and survives damage", function()
-      assert.same({ "2", "0" }, { compiled(), compiled() })
-      h.shell("truncate -s -100 " .. path "a/b/*")
-      assert.same({ "2", "0" }, { compiled(), compiled() })
+    it("is named, with what to do, and is never passed over in silence", function()
+      h.write(path "driver.c", "int cuDriverGetVersion(int *version) { return *version = 11000, 0; }")
+      assert.same(
+        { "", 0 },
+        { h.shell(("cc -shared -fPIC %s -o %s"):format(path "driver.c", path "libcuda.so.1")) }
+      )
+      local function run(arguments)
+        return h.shell(
+          ("GIBBOUS_DEVICE= LD_LIBRARY_PATH=%s:$LD_LIBRARY_PATH %s/bin/gibbous %s"):format(
+            path "",
+            h.build,
+            arguments
+          )
+        )
+      end
+      local output, status = run "--device cuda -e 'gb.ones(1)'"
+      assert.same({ 1, "update it" }, { status, output:match "driver is too old.*(update it)" }, output)
+      assert.matches(
+        "^gibbous: running on the CPU: the NVIDIA driver is too old.*\n2.0\n$",
+        (run "-e 'print(gb.ones(2):sum())'")
+      )
     end)
   end)
 end

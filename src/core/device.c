@@ -42,7 +42,7 @@ const gb_backend *gb_gpu_backend(void) {
 
 static gb_status find_gpus(const gb_backend **backend, int *count) {
     if (!dlopen("libcuda.so.1", RTLD_LAZY)) {
-        gb_set_message("no NVIDIA driver is installed (libcuda.so.1 was not found)");
+        gb_set_message("no NVIDIA driver is installed (libcuda.so.1 was not found); install one to use a GPU");
         return GB_OK;
     }
     const gb_cuda_exports *cuda = open_cuda();

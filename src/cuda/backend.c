@@ -20,7 +20,9 @@ gb_status gb_cuda_status(cudaError_t error) {
     bool lost = error >= cudaErrorIllegalAddress && error <= cudaErrorLaunchFailure &&
                 error != cudaErrorLaunchOutOfResources;
     return GB_FAIL("CUDA failed: %s%s", cudaGetErrorString(error),
-                   lost ? "; the device and its tensors are lost to this process" : "");
+                   lost ? "; the device and its tensors are lost to this process, so save what is on the CPU "
+                          "and start again (compute-sanitizer can find the faulty line)"
+                        : "");
 }
 
 static gb_status create_resources(gb_device *device, gb_gpu *gpu) {

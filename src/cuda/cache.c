@@ -1,7 +1,11 @@
 /* cache.c: compiled kernels on disk. An entry is its whole key, the image's size and checksum, and the image.
- */
+ * The cache only saves time, so any failure to read or write it is a miss. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +18,7 @@
 #include "cuda/compile.h"
 
 #define LARGEST_IMAGE (256 * GB_MIB)
+#define DEFAULT_LIMIT (256 * GB_MIB)
 
 typedef struct {
     uint64_t size, checksum;
@@ -34,7 +39,8 @@ static void make_folders(char *path) {
     mkdir(path, S_IRWXU);
 }
 
-/* Entries are code that this user will run, so a folder that others can write to is not used. */
+/* Entries are code that this user will run, so a folder or entry that anyone else could have written is not
+ * used. */
 static bool entry_path(const char *key, bool create, char *path) {
     struct stat folder;
     if (!folder_path(path)) return false;
@@ -66,20 +72,72 @@ gb_bytes gb_cache_read(const char *key) {
     char path[PATH_MAX];
     FILE *file = entry_path(key, false, path) ? fopen(path, "rb") : NULL;
     if (!file) return (gb_bytes){0};
-    gb_bytes image = read_entry(file, key);
+    struct stat entry;
+    bool own =
+        fstat(fileno(file), &entry) == 0 && entry.st_uid == geteuid() && !(entry.st_mode & (S_IWGRP | S_IWOTH));
+    gb_bytes image = own ? read_entry(file, key) : (gb_bytes){0};
+    if (image.data) futimens(fileno(file), NULL); /* marks it as used */
     fclose(file);
     return image;
+}
+
+typedef struct {
+    char name[32];
+    double used;
+    int64_t bytes;
+} listing;
+
+/* The half-written entries of killed processes count too. */
+static int is_entry(const struct dirent *file) {
+    return fnmatch("????????????????.kernel*", file->d_name, 0) == 0;
+}
+
+static int latest_first(const void *a, const void *b) {
+    double first = ((const listing *)a)->used, second = ((const listing *)b)->used;
+    return (first < second) - (first > second);
+}
+
+/* Removes the entries that have gone unused for longest, until the rest fit in `room`. */
+static void evict(int64_t room) {
+    char path[PATH_MAX];
+    struct dirent **files = NULL;
+    int folder = folder_path(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (folder < 0) return;
+    int count = scandir(path, &files, is_entry, NULL);
+    listing *entries = count > 0 ? calloc(count, sizeof *entries) : NULL;
+    for (int i = 0; i < count; free(files[i++])) {
+        struct stat file;
+        if (!entries || fstatat(folder, files[i]->d_name, &file, AT_SYMLINK_NOFOLLOW) != 0) continue;
+        entries[i] =
+            (listing){"", (double)file.st_mtim.tv_sec + 1e-9 * (double)file.st_mtim.tv_nsec, file.st_size};
+        snprintf(entries[i].name, sizeof entries[i].name, "%.31s", files[i]->d_name);
+    }
+    if (entries) qsort(entries, count, sizeof *entries, latest_first);
+    for (int i = 0; entries && i < count; i++)
+        if ((room -= entries[i].bytes) < 0) unlinkat(folder, entries[i].name, 0);
+    free(entries), free((void *)files), close(folder);
+}
+
+/* Listing the folder is slow, so a process clears a sixteenth of the limit at a time. */
+static bool make_room(int64_t bytes) {
+    static int64_t cleared;
+    const char *setting = getenv("GIBBOUS_CACHE_MIB");
+    int64_t limit = setting && *setting ? (int64_t)(fmin(strtod(setting, NULL), 1e9) * GB_MIB) : DEFAULT_LIMIT;
+    if (bytes > limit) return false;
+    if (bytes > cleared) cleared = gb_max(bytes, limit / 16), evict(limit - cleared);
+    cleared -= bytes;
+    return true;
 }
 
 /* Renaming a finished file into place keeps other processes from seeing half of one. */
 void gb_cache_write(const char *key, gb_bytes image) {
     char path[PATH_MAX], partial[PATH_MAX + 8];
-    if (!entry_path(key, true, path)) return;
+    entry_header header = {image.size, checksum(image)};
+    ssize_t key_bytes = (ssize_t)strlen(key) + 1;
+    if (!entry_path(key, true, path) || !make_room((int64_t)(key_bytes + sizeof header + image.size))) return;
     snprintf(partial, sizeof partial, "%s.XXXXXX", path);
     int descriptor = mkstemp(partial);
     if (descriptor < 0) return;
-    entry_header header = {image.size, checksum(image)};
-    ssize_t key_bytes = (ssize_t)strlen(key) + 1;
     bool written = write(descriptor, key, key_bytes) == key_bytes &&
                    write(descriptor, &header, sizeof header) == sizeof header &&
                    write(descriptor, image.data, image.size) == (ssize_t)image.size;

@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 #include <dlfcn.h>
+#include <limits.h>
 #include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,6 +37,7 @@ static const char *const header_texts[] = {HEADERS(TEXT)}, *const header_paths[]
 static struct {
     FUNCTIONS(DECLARE)
     int major, minor, newest_chip;
+    char file[64]; /* whose name has the patch level too */
     unsigned long headers_checksum;
 } nvrtc;
 
@@ -46,6 +48,10 @@ static gb_status open_library(void) {
     if (!library) return GB_FAIL("running on the GPU needs NVRTC, from the CUDA toolkit: %s", dlerror());
 #define RESOLVE(name) nvrtc.name = dlsym(library, #name);
     FUNCTIONS(RESOLVE)
+    Dl_info library_info;
+    char path[PATH_MAX];
+    if (dladdr((void *)nvrtc.nvrtcVersion, &library_info) && realpath(library_info.dli_fname, path))
+        snprintf(nvrtc.file, sizeof nvrtc.file, "%.63s", strrchr(path, '/') + 1);
     int count = 0;
     nvrtc.nvrtcVersion(&nvrtc.major, &nvrtc.minor);
     nvrtc.nvrtcGetNumSupportedArchs(&count);
@@ -104,7 +110,7 @@ gb_status gb_compile(const char *name, const char *source, int chip, gb_bytes *i
     char target[32], *key;
     snprintf(target, sizeof target, "-arch=%s_%d", machine_code ? "sm" : "compute",
              machine_code ? chip : nvrtc.newest_chip);
-    if (asprintf(&key, "NVRTC %d.%d %s %s headers %lx\n%s", nvrtc.major, nvrtc.minor, target,
+    if (asprintf(&key, "NVRTC %d.%d %s %s %s headers %lx\n%s", nvrtc.major, nvrtc.minor, nvrtc.file, target,
                  STRING_OF(OPTIONS), nvrtc.headers_checksum, source) < 0)
         return GB_FAIL_MEMORY("out of memory");
     gb_status status = GB_OK;

@@ -20,6 +20,7 @@ static struct { FUNCTIONS(DECLARE) } cublas;
 
 static gb_status check(cublasStatus_t status) {
     if (status == CUBLAS_STATUS_SUCCESS) return GB_OK;
+    GB_CUDA(cudaPeekAtLastError()); /* such as a lost device, which is then the cause */
     gb_set_message("cuBLAS failed: %s", cublas.cublasGetStatusString(status));
     return status == CUBLAS_STATUS_ALLOC_FAILED ? GB_NO_MEMORY : GB_ERROR;
 }
