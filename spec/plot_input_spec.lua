@@ -100,7 +100,7 @@ describe("a plot that fails #process", function()
   local path = h.temporary_folder()
 
   local function attempt(gnuplot)
-    h.shell(("mkdir -p %s %s; ln -sf $(command -v mktemp) %s"):format(path "bin", path "tmp", path "bin"))
+    h.shell(("mkdir -p %s %s"):format(path "bin", path "tmp"))
     if gnuplot then
       h.shell("chmod +x " .. h.write(path "bin/gnuplot", "#!/bin/sh\n" .. gnuplot))
     end

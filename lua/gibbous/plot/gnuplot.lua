@@ -37,7 +37,7 @@ end
 ---@param terminal string
 ---@return gibbous.plot.Job
 function gnuplot.start(terminal)
-  local pipe <close> = assert(io.popen "mktemp -d 2>&1")
+  local pipe <close> = assert(io.popen "command -p mktemp -d 2>&1")
   local folder = pipe:read("a"):gsub("\n$", "")
   if folder:find "^mktemp:" or not folder:find "/" then
     check.fail("cannot make a temporary folder: %s", folder)

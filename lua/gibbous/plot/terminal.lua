@@ -304,7 +304,7 @@ local function terminal_size()
   if io.output() ~= io.stdout or not os.execute "test -t 1" then
     return nil
   end
-  local pipe <close> = assert(io.popen "stty size 2>/dev/null </dev/tty")
+  local pipe <close> = assert(io.popen "command -p stty size 2>/dev/null </dev/tty")
   local rows, cols = pipe:read("n", "n")
   return cols and cols > 0 and cols or 80, rows and rows > 0 and rows or 24
 end
