@@ -47,9 +47,9 @@ local function list_pairs(data, r, options)
     wanted[j] = gb.range(1, #r):ne(j)
   end
   local usable = wanted & ~r:isnan()
-  local pairs_, order = usable:nonzero(), (-r[usable]:abs()):argsort()
+  local candidates, order = usable:nonzero(), r[usable]:abs():argsort { descending = true }
   local rows = { { "column", "column", "r", "n", "p", options.method == "pearson" and "95% interval" or nil } }
-  for _, pair in ipairs(pairs_[order[{ { 1, options.top } }]]:totable()) do
+  for _, pair in ipairs(candidates[order[{ { 1, options.top } }]]:totable()) do
     rows[#rows + 1] =
       { data.names[pair[1]], data.names[pair[2]], table.unpack(test(data.X, pair, options.method)) }
   end

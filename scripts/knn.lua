@@ -144,7 +144,7 @@ local function list_rows(found, wanted, label, options)
   if options.top > 0 then
     cli.table(rows, 3)
   end
-  if #wanted > options.top and not options.out then
+  if #wanted > options.top and options.top > 0 and not options.out then
     cli.say("%d of %d rows; --out saves them all", options.top, #wanted)
   end
 end
@@ -202,9 +202,10 @@ local function score_classes(truth, predicted, label, how)
 end
 
 cli.run(parser, function(options)
-  local data = drop_gaps(dataset.read(options), options)
-  local queries, label =
-    options.query and drop_gaps(dataset.read_like(options.query, data, options), options), data.label
+  local whole = dataset.read(options)
+  local data = drop_gaps(whole, options)
+  local queries = options.query and drop_gaps(dataset.read_like(options.query, whole, options), options)
+  local label = data.label
   if label then
     check_label(label, options)
   elseif options.regress then

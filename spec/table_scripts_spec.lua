@@ -201,6 +201,8 @@ h.each_device("the scripts for tables #process", function(device)
   it("each has help, and fails with one line that names a flag or the cause", function()
     h.write(path "huge.csv", "a,b\n1,2\n3,inf\n")
     h.write(path "words.csv", "a,b\nx,y\nz,w\n")
+    gb.save(path "narrow.npy", gb.rand(9, 2))
+    gb.save(path "wide.npy", gb.rand(9, 3))
     for _, case in ipairs {
       { "correlate", "", "missing argument 'file'" },
       { "correlate", "absent.csv", "cannot read absent.csv: No such file" },
@@ -217,6 +219,8 @@ h.each_device("the scripts for tables #process", function(device)
       { "som", "survey.csv --exclude id --rows 1000 --cols 1000", "2 to 65536 units" },
       { "knn", "survey.csv --exclude id -k 8", "-k must be at most 7" },
       { "knn", "survey.csv --exclude id --label 2", "pass --regress" },
+      { "knn", "narrow.npy --query wide.npy", "wide.npy has more than the 2 columns" },
+      { "knn", "wide.npy --query narrow.npy", "narrow.npy has no column 'column3'" },
       { "knn", "survey.csv --colums 2", "unknown option '--colums'" },
     } do
       local output, status = attempt(case[1], case[2] .. " >/dev/null")

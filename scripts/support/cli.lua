@@ -11,6 +11,7 @@ local ADVICE = {
   { "{(%a+) = ([^{}]+)}", "--%1 %2" },
   { "with the columns option", "with --exclude" },
   { "or separator if", "or --separator if" },
+  { "^each of %a+ must", "a column must" },
   { "name it in text", "name it in --text" },
 }
 
@@ -138,7 +139,7 @@ function cli.table(rows, names)
   for i, row in ipairs(rows) do
     shown[i] = {}
     for j, cell in ipairs(row) do
-      shown[i][j] = text.shorten(printable(tostring(cell)), 60)
+      shown[i][j] = text.shorten(printable(tostring(cell)), 100)
       widths[j] = math.max(widths[j] or 0, text.width(shown[i][j]))
     end
   end

@@ -6,7 +6,10 @@ local gb = require "gibbous"
 ---@field X gibbous.Tensor rows × columns of numbers, with NaN for missing cells
 ---@field names string[]
 ---@field rows gibbous.Tensor each row's number in the file's data
+---@field width? integer of a file whose columns have no names, if all were read
 ---@field label? { name: string, values: gibbous.Tensor, categories?: string[] }
+
+local MOST_IN_RANGE = 1 << 21 -- more than a table has columns
 
 local dataset = {}
 
@@ -64,8 +67,8 @@ local function references(words, literal)
   for _, word in ipairs(words) do
     for item in word:gmatch(literal and ".+" or "%s*([^,]+)") do
       local first, last = item:match "^(%d+)%-(%d+)$"
-      if first and not literal then
-        for position = tonumber(first), math.min(tonumber(last), tonumber(first) + 100000) do
+      if first and not literal and tonumber(first, 10) <= tonumber(last, 10) then
+        for position = tonumber(first, 10), math.min(tonumber(last, 10), tonumber(first, 10) + MOST_IN_RANGE) do
           list[#list + 1] = position
         end
       else
@@ -99,7 +102,7 @@ end
 local function load(path, options, columns, as_text)
   if not is_array(path, options) then
     local skipped = references(options.skip_lines or {}, false)
-    for line = 1, #skipped > 0 and math.min(options.skip or 0, 100000) or 0 do
+    for line = 1, #skipped > 0 and math.min(options.skip or 0, MOST_IN_RANGE) or 0 do
       skipped[#skipped + 1] = line
     end
     return gb.load(path, {
@@ -134,6 +137,19 @@ local function load(path, options, columns, as_text)
     chosen[i] = names[positions[i]]
   end
   return x:index_select(positions, 2), { names = chosen, categories = {} }
+end
+
+---As pcall, but it catches only the error for a column that a file lacks.
+---@param f function
+---@param ... any
+---@return boolean
+---@return any ...
+local function if_columns_exist(f, ...)
+  local results = table.pack(pcall(f, ...))
+  if not results[1] and not tostring(results[2]):find "has no column" then
+    error(results[2], 0)
+  end
+  return table.unpack(results, 1, results.n)
 end
 
 ---@param data Dataset
@@ -194,7 +210,7 @@ end
 ---@param options table
 ---@return Dataset
 function dataset.read(options)
-  local named, x, info, label, unwanted = pcall(select_columns, options, true)
+  local named, x, info, label, unwanted = if_columns_exist(select_columns, options, true)
   if not named then
     x, info, label, unwanted = select_columns(options, false)
   end
@@ -202,6 +218,8 @@ function dataset.read(options)
     cli.fail("%s has no rows of data", options.file)
   end
   local data, kept, textual, empty = { names = {}, rows = gb.range(1, #x) }, {}, {}, {}
+  data.width = #options.columns == 0 and info.names[#info.names] == "column" .. #info.names and #info.names
+    or nil
   local absent = x:isnan():all(1):totable()
   for i, name in ipairs(info.names) do
     if not unwanted[name] and info.categories[name] and #options.columns > 0 then
@@ -250,10 +268,18 @@ end
 ---@param options table
 ---@return Dataset
 function dataset.read_like(path, model, options)
+  if model.width and if_columns_exist(load, path, options, { "column" .. model.width + 1 }) then
+    cli.fail(
+      "%s has more than the %d columns of %s; choose some with --columns",
+      path,
+      model.width,
+      options.file
+    )
+  end
   local columns = table.move(model.names, 1, #model.names, 1, {})
   columns[#columns + 1] = model.label and model.label.name
   local as_text = model.label and model.label.categories and { model.label.name } or nil
-  local labelled, x, info = pcall(load, path, options, columns, as_text)
+  local labelled, x, info = if_columns_exist(load, path, options, columns, as_text)
   if not labelled then
     x, info = load(path, options, model.names)
   end
