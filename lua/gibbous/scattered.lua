@@ -99,7 +99,7 @@ return function(points, fitted, queries, k, metric)
         for i, Q in ipairs(piece:split(most)) do
           local first, nearer, found = before + (i - 1) * most, answer(me, Q)
           if not queries then
-            nearer, found = others(nearer, found, points.before + first)
+            nearer, found = others(assert(nearer), assert(found), points.before + first)
           end
           squares[{ { first + 1, first + #Q } }]:copy_(nearer)
           rows[{ { first + 1, first + #Q } }]:copy_(found)

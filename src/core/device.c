@@ -136,7 +136,7 @@ void gb_stop_devices(void) {
         device->backend->stop(device);
         gb_counters.bytes_in_use -= device->pool.in_use;
         device->pool.in_use = 0;
-        device->started = false;
+        device->started = device->lost = false;
         device->epoch++;
     }
 }
@@ -159,6 +159,6 @@ gb_status gb_wait(gb_device *device) {
 
 gb_status gb_wait_all(void) {
     for (int i = 0; i < GB_COUNT(devices); i++)
-        if (devices[i].started) GB_TRY(gb_wait(&devices[i]));
+        if (devices[i].started && !devices[i].lost) GB_TRY(gb_wait(&devices[i]));
     return GB_OK;
 }

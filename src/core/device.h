@@ -130,6 +130,7 @@ struct gb_device {
     const gb_backend *backend;
     void *state; /* the back end's */
     bool started;
+    bool lost; /* to a kernel's fault, which has been reported; any further work on it fails */
     int epoch;
     gb_mailbox *mailbox;
     gb_clock clock;    /* all zero, except while a scan is replayed */

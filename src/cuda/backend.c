@@ -19,6 +19,7 @@ gb_status gb_cuda_status(cudaError_t error) {
     if (error == cudaErrorMemoryAllocation) return GB_FAIL_MEMORY("out of memory on the GPU");
     bool lost = error >= cudaErrorIllegalAddress && error <= cudaErrorLaunchFailure &&
                 error != cudaErrorLaunchOutOfResources;
+    if (lost && current) current->lost = true;
     return GB_FAIL("CUDA failed: %s%s", cudaGetErrorString(error),
                    lost ? "; the device and its tensors are lost to this process, so save what is on the CPU "
                           "and start again (compute-sanitizer can find the faulty line)"
@@ -91,7 +92,7 @@ static gb_status allocate(gb_device *device, int64_t bytes, void **block) {
 }
 
 static void deallocate(gb_device *device, void *block) {
-    wait(device); /* queued kernels may still use it; their errors stay to be reported */
+    cudaStreamSynchronize(gb_use_gpu(device)->stream); /* queued kernels may still use it; their errors stay to be reported */
     cudaFree(block);
 }
 
