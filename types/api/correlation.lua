@@ -52,14 +52,14 @@ function gb.rankdata(x, axis) end
 ---@class gibbous.CorrcoefOptions
 ---@field method? "pearson"|"spearman" "pearson"
 ---@field nan? "propagate"|"pairwise" with "pairwise", each pair of columns uses the rows where both are present
----@field device? string where to work; rows that are too many for it are [streamed](../scaling.md)
----@field distributed? boolean each [rank](../scaling.md#several-gpus-and-machines) passes its own rows
+---@field device? string where to work; rows that are too many for it are streamed
+---@field distributed? boolean each rank passes its own rows
 
 ---@class gibbous.CovOptions
 ---@field ddof? number 1
 ---@field nan? "propagate"|"pairwise" with "pairwise", each pair of columns uses the rows where both are present
----@field device? string where to work; rows that are too many for it are [streamed](../scaling.md)
----@field distributed? boolean each [rank](../scaling.md#several-gpus-and-machines) passes its own rows
+---@field device? string where to work; rows that are too many for it are streamed
+---@field distributed? boolean each rank passes its own rows
 
 ---The correlation of each column of X with each of Y. That of a constant column is NaN.
 ---

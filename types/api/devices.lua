@@ -116,7 +116,7 @@ function gb.time(fn, ...) end
 function gb.memory_info(name) end
 
 ---Bounds the memory that a device's tensors and scratch take. Past it, an operation is an error. Neighbours, maps,
----k-means and correlation [work in pieces](../scaling.md) that fit.
+---k-means and correlation work in pieces that fit.
 ---
 ---```lua
 ---gb.set_memory_limit(2 ^ 32)

@@ -18,8 +18,8 @@ gb.knn = {}
 ---@field weights? "uniform"|"distance" "distance" weighs each neighbour by its inverse distance
 ---@field task? "classify"|"regress" "classify"
 ---@field dtype? "float32"|"float64" float32 for float32, uint8 and bool points, else float64
----@field device? string by default, that of the points; if given, inputs are moved or [streamed](../scaling.md) there
----@field distributed? boolean each [rank](../scaling.md#several-gpus-and-machines) passes its own rows
+---@field device? string by default, that of the points; if given, inputs are moved or streamed there
+---@field distributed? boolean each rank passes its own rows
 
 ---A model of the k nearest neighbours, with no points yet.
 ---
@@ -36,8 +36,8 @@ function gb.knn.new(options) end
 ---@field squared? boolean return the squares of the distances
 ---@field metric? gibbous.Metric "euclidean"; the cosine distance is 1 − cos
 ---@field dtype? "float32"|"float64" float32 for float32, uint8 and bool points, else float64
----@field device? string by default, that of the points; if given, inputs are moved or [streamed](../scaling.md) there
----@field distributed? boolean each [rank](../scaling.md#several-gpus-and-machines) passes its own rows
+---@field device? string by default, that of the points; if given, inputs are moved or streamed there
+---@field distributed? boolean each rank passes its own rows
 
 ---The k rows of X nearest to each row of Q. It fits, searches and frees in one call.
 ---
@@ -119,8 +119,8 @@ function gb.cdist(A, B, options) end
 ---@class gibbous.KmeansOptions
 ---@field iterations? integer at most; 300
 ---@field init? gibbous.Tensor k × d centres to start from; by default k-means++, from the global generator
----@field device? string where to work; rows that are too many for it are [streamed](../scaling.md)
----@field distributed? boolean each [rank](../scaling.md#several-gpus-and-machines) passes its own rows
+---@field device? string where to work; rows that are too many for it are streamed
+---@field distributed? boolean each rank passes its own rows
 
 ---@class gibbous.Clusters
 ---@field centers gibbous.Tensor k × d

@@ -20,7 +20,7 @@ gb.som = {}
 ---@field missing? "error"|"ignore" "ignore" leaves NaN cells out of distances and updates
 ---@field seed? integer by default, drawn from the global generator
 ---@field dtype? "float32"|"float64" "float32"
----@field device? string by default, gb.device(); if given, rows are moved or [streamed](../scaling.md) there
+---@field device? string by default, gb.device(); if given, rows are moved or streamed there
 
 ---A map of rows × cols units, with weights drawn uniformly from [0, 1).
 ---
@@ -53,7 +53,7 @@ local Som = {}
 ---@class gibbous.SomStart
 ---@field method? "pca"|"sample"|"uniform" "pca"
 ---@field device? string move the map there first, as if it had been made there
----@field distributed? boolean each [rank](../scaling.md#several-gpus-and-machines) passes its own rows
+---@field distributed? boolean each rank passes its own rows
 
 ---Sets the weights from the data. `"pca"`, the default, lays a sheet along the two principal axes, one deviation
 ---each way. `"sample"` takes rows of X, and `"uniform"` draws between each column's extremes.
@@ -78,7 +78,7 @@ function Som:init(X, options) end
 ---@field resume? boolean go on from where the same run stopped or was saved, to the same bits
 ---@field on_epoch? fun(epoch: integer) called after each
 ---@field device? string move the map there first, as if it had been made there
----@field distributed? boolean each [rank](../scaling.md#several-gpus-and-machines) passes its own rows
+---@field distributed? boolean each rank passes its own rows
 
 ---Trains the map on the rows of X. It calls `map:init(X)` first, unless the weights have been set or moved. A long run
 ---without `on_epoch` shows a progress bar. After Ctrl-C, the same call with `resume = true` goes on.
@@ -158,7 +158,7 @@ function Som:online_steps(X, options) end
 ---@field sigma? number 1
 ---@field radius? number no limit
 ---@field device? string move the map there first, as if it had been made there
----@field distributed? boolean each [rank](../scaling.md#several-gpus-and-machines) passes its own rows
+---@field distributed? boolean each rank passes its own rows
 
 ---One batch epoch: each unit becomes the mean of the rows, weighted by the strength of its neighbourhood to their
 ---best units. A unit that no row reaches stays. With the Mexican hat, the move is divided by the sum of the
