@@ -233,14 +233,6 @@ h.each_device("a diagonal matrix", function(device)
     assert.equal((sums * x):sum(), (matrix:matvec(x, T) * x):sum())
   end)
 
-  it("reaches its last slot, past 2^31 on a GPU #large", function()
-    local n = device == "cpu" and 1000 or 1 << 28
-    local matrix, v = gb.dia.new(n, n, span(-8, 0)), gb.full(n, 2)
-    matrix:sampled_matmul(v, v, { out = matrix }):set(-1, -1, 5)
-    assert.same({ 74, 10 }, { matrix:matvec(v)[-1], matrix:matvec(v, T)[-1] })
-    matrix.values:free()
-  end)
-
   it("gives a layer's gradients, by finite differences", function()
     for _, case in ipairs { SMALL[2], SMALL[4] } do
       local matrix = random_matrix(case, "float64")

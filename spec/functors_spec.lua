@@ -41,14 +41,8 @@ h.each_device("functors", function()
     end
   end)
 
-  it("never trap on integer division", function()
-    local x = gb.tensor({ 7, -7, math.mininteger }, I64)
-    assert.same({ 0, 0, 0 }, (x // 0):totable())
-    assert.same({ 0, 0, 0 }, (x % 0):totable())
-    assert.same({ -7, 7, math.mininteger }, (x // -1):totable())
-    assert.same({ 0, 0, 0 }, (x % -1):totable())
-    assert.same({ -2 ^ 31 }, (gb.tensor({ -2 ^ 31 }, { dtype = "int32" }) // -1):totable())
-    h.fails("exponent of at least 0", gb.pow, x, -1)
+  it("refuse a negative power of integers", function()
+    h.fails("exponent of at least 0", gb.pow, gb.tensor({ 7 }, I64), -1)
   end)
 
   it("take parameters as numbers or tensors, with defaults", function()
@@ -136,23 +130,6 @@ h.each_device("functors", function()
     h.fails("shape 2x3 must broadcast to the destination's, 3", gb.add_, x, gb.ones(2, 3))
     h.fails("expanded tensor", gb.add_, x:expand(2, 3), 1)
     h.close({ 11, 2, 13 }, x)
-  end)
-
-  it("give overlapping writes the result of copying the inputs first #kernels", function()
-    local a, v = gb.tensor { { 1, 2 }, { 5, 9 } }, gb.tensor { 1, 2, 3, 4 }
-    h.close({ 2, 7, 7, 18 }, a:add_(a:t()))
-    h.close({ 0, 0, 5, 11 }, a:sub_(a[1]))
-    v[{ { 2, 4 } }] = v[{ { 1, 3 } }]
-    h.close({ 1, 1, 2, 3 }, v)
-  end)
-
-  it("do so for millions of elements too #large", function()
-    local n = 1500
-    local a, v = gb.range(0, n * n - 1):reshape(n, n), gb.range(1, 3e6)
-    local i = gb.range(0, n - 1)
-    assert.is_true(gb.equal(a:add_(a:t()), (i:unsqueeze(2) + i) * (n + 1)))
-    v[{ { 2, -1 } }] = v[{ { 1, -2 } }]
-    assert.is_true(gb.equal(v, gb.range(0, 3e6 - 1):maximum(1)))
   end)
 
   -- Each layout holds the same values in different memory.

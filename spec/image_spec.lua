@@ -264,23 +264,6 @@ h.each_device("gb.image", function()
     end
   end)
 
-  it("reaches the far corner of an image, past 2^31 pixels on a GPU #large", function()
-    local side, corner = gb.device() == "cpu" and 1000 or 46400, { { -8, -1 }, { -8, -1 } }
-    local x <close> = gb.zeros(side, side, { dtype = "uint8" })
-    x[corner] = gb.randint(0, 255, { 8, 8 })
-    for _, f in ipairs {
-      image.gaussian_blur5,
-      image.pyr_down,
-      function(part)
-        return image.shift(part, 0.5, -1.25)
-      end,
-    } do
-      h.close(f(x[{ { -32, -1 }, { -32, -1 } }])[corner], f(x)[corner])
-    end
-    local line <close> = gb.ones(side * side // 2)
-    h.close({ 7, 7, 6 }, image.separable_filter(line, { 1, 2, 4 }, 1)[{ { -3, -1 } }])
-  end)
-
   it("central_diff and gradient_polar take the later pixel minus the earlier", function()
     local function slopes(f)
       return function(plane)

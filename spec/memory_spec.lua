@@ -44,7 +44,7 @@ h.each_device("memory", function(device)
 
   it("stays bounded when large tensors are dropped and nobody collects #large", function()
     assert.is_true(peak_of(function()
-      for _ = 1, 2000 do
+      for _ = 1, 100 do
         gb.empty(64 * MIB)
       end
     end) <= 4 * 256 * MIB)

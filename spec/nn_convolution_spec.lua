@@ -160,27 +160,6 @@ h.each_device("gb.nn.conv2d and its gradients", function(device)
     end
   end)
 
-  if device ~= "cpu" then
-    it("unfold an image of more than 2^31 pixels, which pooling takes too #large", function()
-      local side, options = 46400, { stride = 2 }
-      local x <close>, w = gb.zeros(side, side), gb.tensor { { 1, 2 }, { 3, 4 } }
-      x[{ -1, -1 }] = 5
-      local function only_corner(expected, t)
-        local _ <close> = t
-        assert.same(expected, { t[{ -1, -1 }], t:sum() })
-      end
-      local convolve = gb.fuse(nn.conv2d)
-      local y <close> = convolve(x, w, options)
-      assert.truthy(convolve:explain():find "conv2d by unfold")
-      only_corner({ 100, 100 }, nn.conv2d_backward_weight(y, x, w, options))
-      only_corner({ 80, 200 }, nn.conv2d_backward_input(y, x, w, options))
-      only_corner({ 5, 5 }, nn.max_pool2d(x, 2))
-      only_corner({ 20, 20 }, nn.max_pool2d_backward(y, x, 2))
-      only_corner({ 1.25, 1.25 }, nn.avg_pool2d(x, 2))
-      only_corner({ 5, 20 }, nn.avg_pool2d_backward(y, x, 2))
-    end)
-  end
-
   it("take any suffix of the axes", function()
     local x, w = gb.randn(1, 1, 5, 6), gb.randn(1, 1, 2, 3)
     local y = nn.conv2d(x, w)

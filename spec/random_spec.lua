@@ -68,6 +68,30 @@ h.each_device("random numbers", function()
     )
   end)
 
+  it("stay in range where a seed gives the word 0 or 0xFFFFFFFF, in bulk or fused", function()
+    for _, case in ipairs { { 627779616, 2, 0 }, { 1352247272, 0, 0xFFFFFFFF } } do
+      local seed, position, bits = table.unpack(case)
+      assert.equal(bits, word(seed, 0, position))
+      for _, dtype in ipairs { "float32", "float64" } do
+        local function draw(f)
+          local options = { dtype = dtype }
+          gb.manual_seed(seed)
+          local alone = f(8, options)[position + 1]
+          gb.manual_seed(seed)
+          local in_a_rule = gb.fuse(function()
+            return f(8, options) * 1
+          end)
+          assert.equal(alone, in_a_rule()[position + 1])
+          return alone
+        end
+        local uniform, exponential = draw(gb.rand), draw(gb.rand_exponential)
+        h.close(bits / 2 ^ 32, uniform, 1e-7)
+        assert.is_true(uniform >= 0 and uniform < 1 and exponential >= 0 and exponential < 37)
+        assert.is_true(math.abs(draw(gb.randn)) < 9)
+      end
+    end
+  end)
+
   it("are normal by Box and Muller's transform, with the same bits in bulk or not #kernels", function()
     gb.manual_seed(SEED)
     local bulk = gb.randn(1001)

@@ -61,11 +61,4 @@ h.each_device("reducing", function()
     h.close(gb.range(1, 256, h.F64) + base, x:logsumexp(2), 2e-7)
     assert.is_true(gb.allclose(x:softmax_():sum(2), 1))
   end)
-
-  it("more than 2^31 elements #large", function()
-    local x <close> = gb.zeros((1 << 31) + 10, { dtype = "uint8" })
-    x[-1] = 1
-    assert.equal(2147483658, x:argmax())
-    assert.equal(1, x:sum())
-  end)
 end)

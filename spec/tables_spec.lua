@@ -33,6 +33,9 @@ describe("a table of text", function()
     local x, info = load(bytes, options)
     assert.same({ #expected, #expected[1] }, x:shape())
     h.close(expected, x)
+    if h.gpu and not options then
+      h.close(expected, gb.load(path "t.csv", { device = h.gpu }))
+    end
     return info
   end
 

@@ -14,7 +14,9 @@ local function source(node, syntax)
   if math.type(node) == "float" then
     return node ~= node and "nan" or (("%.17g"):format(node):gsub("^-?%d+$", "%0.0"))
   elseif type(node) ~= "table" then
-    return type(node) == "string" and ("%q"):format(node) or node == math.mininteger and "least" or tostring(node)
+    return type(node) == "string" and ("%q"):format(node)
+      or node == math.mininteger and "least"
+      or tostring(node)
   elseif node.name then
     return node.name
   end
@@ -61,12 +63,16 @@ local FUNCTIONS = setmetatable({
   assign = function(x, key, value)
     x[key] = value
   end,
+  operator = function(symbol, x, y)
+    return load("local x, y = ... return x " .. symbol .. " y")(x, y)
+  end,
   reversed = function(x)
     return gb.is_tensor(x) and x:ndim() > 0 and x[{ { -1, 1, -1 } }] or x
   end,
 }, { __index = gb })
 
 function cases.run(case, device, fused)
+  gb.set_device(device)
   local names = { gb = FUNCTIONS, nan = h.NAN, inf = h.INF, least = math.mininteger }
   for _, input in ipairs(case.inputs) do
     names[input.name] = tensor(input, device)
@@ -108,7 +114,7 @@ function cases.run_in_numpy(list, path)
   end)
 end
 
-local EPSILON, TINY = { float32 = 0x1p-23, float64 = 0x1p-52 }, { float32 = 0x1p-149, float64 = 0x1p-1074 }
+local EPSILON, TINY = { float32 = 2 ^ -23, float64 = 2 ^ -52 }, { float32 = 2 ^ -149, float64 = 2 ^ -1074 }
 
 -- The error allowed is relative·abs(value) + absolute.
 local function tolerance(case, result_kind)
@@ -135,7 +141,10 @@ local function first_difference(case, want, got)
   for i, x in ipairs(want.values) do
     local y, float = got.values[i], math.type(x) == "float"
     local same = x == y and not (signed and float and x == 0 and 1 / x ~= 1 / y) or x ~= x and y ~= y
-    local near = float and x ~= y and math.abs(x) < h.INF and math.abs(x - y) <= relative * math.abs(x) + absolute
+    local near = float
+      and x ~= y
+      and math.abs(x) < h.INF
+      and math.abs(x - y) <= relative * math.abs(x) + absolute
     if not (same or near) then
       return ("(%s) should have %s at %d, got %s"):format(want.kind, source(x), i, source(y))
     end

@@ -78,6 +78,9 @@ local function functor_arguments(name, shape, dtype, tensor)
       args[i] = tensor(first and shape or o.narrower(shape), chance(0.7) and dtype or o.dtype())
     end
   end
+  if name == "softplus" and type(args[2]) == "table" then -- below 0 its two terms cancel too
+    args[2] = call("abs", args[2])
+  end
   return args
 end
 
@@ -99,7 +102,7 @@ end
 
 function operations.overlap()
   local name, shape = pick(words "add sub mul maximum copy axpby lerp rsub lt"), o.shape()
-  local view = o.overlapping(math.max(numel(shape), numel(o.narrower(shape))), o.dtype())
+  local view = o.overlapping(numel(shape), o.dtype())
   local args = functor_arguments(name, shape, "bool", function(part)
     return numel(shape) > 0 and view(part) or view(shape)
   end)
@@ -350,10 +353,104 @@ function operations.matmul()
   return call("matmul", tensor(left), tensor(right), options(fields)), sum_of(k + 1, 2)
 end
 
+function operations.operator()
+  local symbol, shape, dtype = pick(words "+ - * / // % ^ & | ~"), o.shape(), o.dtype()
+  local masks = symbol:find "[&|~]"
+  local x = o.tensor(shape, masks and "bool" or dtype)
+  local y = masks and o.tensor(o.narrower(shape), "bool")
+    or chance(0.5) and o.number()
+    or o.tensor(o.narrower(shape), o.dtype())
+  if chance(0.5) then
+    x, y = y, x
+  end
+  return call("operator", symbol, x, y),
+    functor_rule(symbol == "^" and "pow" or symbol == "%" and "remainder" or "")
+end
+
+-- The destination shares its memory with a mask, the indices, or what is reduced or added.
+function operations.aliased()
+  local name, shape = pick(words "mask indices sum max softmax_ index_add_ add_row_"), o.shape(2)
+  local axis, from_start = o.axis(#shape)
+  if name == "mask" then
+    local view = o.overlapping(numel(shape), "bool")
+    return chance(0.5) and call("logical_not_", view(shape), options { mask = view(shape) })
+      or call("assign", view(shape), { view(shape) }, false)
+  elseif name == "indices" then
+    shape = { numel(shape) + 1 }
+    local view = o.overlapping(shape[1], "int64", function()
+      return random(shape[1])
+    end)
+    return chance(0.5) and call("assign", view(shape), { view(shape) }, view(shape))
+      or call("index_add_", view(shape), view(shape), view(shape), 1)
+  end
+  shape = h.list(#shape, function(i)
+    return math.max(shape[i], 1)
+  end)
+  local view, size = o.overlapping(numel(shape), o.float_dtype(), "tame"), shape[from_start]
+  if name == "softmax_" then
+    return call(name, view(shape), axis), { ulps = 64, floor = 1 }
+  elseif name == "index_add_" then
+    return call(name, view(shape), o.indices({ size }, size), view(shape), axis), sum_of(size + 1)
+  elseif name == "add_row_" then
+    return call(name, view(shape), view { shape[#shape] })
+  end
+  local fields = { out = view(with(shape, from_start, 1)), keepdims = true, beta = maybe(1) }
+  return call(name, view(shape), axis, options(fields)), sum_of(size + 1)
+end
+
+-- Maps before and after a reduction, which fuse into one kernel. Nothing is rounded before the last step.
+function operations.chain()
+  local shape, dtype = o.shape(1), o.dtype()
+  local function tensor(part)
+    return o.tensor(part, chance(0.8) and dtype or o.dtype())
+  end
+  local function step(x, y)
+    return call(pick(words "add sub mul maximum lt"), x, y)
+  end
+  local x = step(tensor(shape), tensor(o.narrower(shape)))
+  local name, keep = pick(words "max min argmax argmin any"), options { keepdims = true }
+  return step(chance(0.7) and x or tensor(shape), call(name, x, (some_axes(shape)), keep)), { any_zero = true }
+end
+
+function operations.compare()
+  local name, shape, dtype = pick(words "isclose equal pearson"), o.shape(1), o.dtype()
+  if name == "pearson" then
+    local x, y = o.tensor(shape, dtype, "ordinary"), o.tensor(shape, o.dtype(), "ordinary")
+    return call(name, x, y, (o.axis(#shape))), { ulps = 64, floor = 1 }
+  end
+  local x = o.tensor(shape, dtype)
+  local y = chance(0.5) and call("to", x, o.dtype()) or o.tensor(shape, o.dtype())
+  return name == "equal" and call(name, x, y)
+    or call(name, x, y, options { equal_nan = maybe(true), rtol = maybe(0.3) })
+end
+
+function operations.sequence()
+  local name, placement = pick(words "range linspace sequence_ eye"), options { dtype = maybe(o.dtype()) }
+  if name == "eye" then
+    return call(name, random(0, 40), random(0, 40), placement)
+  elseif name == "linspace" then
+    return call(
+      name,
+      o.number("ordinary"),
+      o.number("ordinary"),
+      random(0, 40),
+      options { dtype = o.float_dtype() }
+    ),
+      { ulps = 4, floor = 40 }
+  end
+  local first, step = pick { 0, -7, 0.5, (1 << 53) + 1, (1 << 31) - 3 }, pick { 1, 3, -1, -4 }
+  step = math.abs(first) < 9 and chance(0.4) and step / 4 or step
+  if name == "sequence_" then
+    return call(name, o.target(o.shape(), o.dtype()), first, step), { any_zero = true }
+  end
+  return call(name, first, first + random(-40, 40), step, placement), { any_zero = true }
+end
+
 -- Each family, as often as it should be drawn.
 local TURNS =
   words [[functor selecting_reduction functor_into summing_reduction overlap index functor sort assign
-  matmul arrange functor summing_reduction cast quantile running functor count select other_reduction]]
+  matmul arrange functor summing_reduction cast quantile running functor count select other_reduction
+  chain aliased operator compare sequence chain]]
 
 -- Cases take the families in turn, so that a short run reaches them all.
 return function(number)

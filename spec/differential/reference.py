@@ -239,6 +239,33 @@ def fill(x, value, out=None, mask=None):
 
 define(copy=lambda x, out=None, mask=None: store(x.copy(), out, mask), copy_=in_place(fill), to=cast)
 
+OPERATORS = dict(zip("+ - * / // % ^ & | ~".split(),
+                     "add sub mul div floor_divide remainder pow logical_and logical_or logical_xor".split()))
+
+
+@public
+def isclose(x, y, rtol=1e-5, equal_nan=False):
+    return gb.eq(x, y) | np.isclose(x.astype(F64), y.astype(F64), rtol, equal_nan=equal_nan)
+
+
+@public
+def sequence_(x, first, step):
+    exact = not is_float(x) and not is_float(first + step)
+    return store(first + step * np.arange(x.size, dtype=I64 if exact else F64).reshape(x.shape), x)
+
+
+@public
+def gb_range(first, last, step, dtype=None):
+    count = max(int((last - first) // step) + 1, 0)
+    return sequence_(np.empty(count, dtype or (F32 if is_float(first + step) else I64)), first, step)
+
+
+define(
+    operator=lambda symbol, x, y: getattr(gb, OPERATORS[symbol])(x, y), add_row_=gb.add_,
+    equal=lambda x, y: bool(gb.eq(x, y).all()), linspace=np.linspace,
+    eye=lambda rows, columns, dtype=F32: np.eye(rows, columns, dtype=dtype),
+)
+
 # Reductions
 
 
@@ -356,6 +383,20 @@ def log_softmax(x, axes):
 @public
 def softmax(x, axes):
     return np.exp(log_softmax(double(x.astype(float_type(x))), axes)).astype(float_type(x))
+
+
+@public
+def softmax_(x, axis):
+    return store(softmax(x, axis), x)
+
+
+@public
+def pearson(x, y, axis):
+    require(x.shape[from_zero(axis)] >= 2)
+    u, v = (np.moveaxis(double(z), from_zero(axis), -1) for z in (x, y))
+    u, v = (z - z[..., :1] - (z - z[..., :1]).mean(-1, keepdims=True) for z in (u, v))
+    r = (u * v).sum(-1) / np.sqrt((u * u).sum(-1) * (v * v).sum(-1))
+    return cast(r, widest([float_type(x), float_type(y)]))
 
 
 @public
