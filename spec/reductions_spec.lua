@@ -122,6 +122,7 @@ h.each_device("reductions", function()
     end
     local x = gb.tensor { { 1, 2, 2 }, { 2, 0, 0 } }
     h.close({ 3, 2, 1 }, { x:count(2), x:count(2, 2) })
+    h.close(10, gb.tensor({ 0, 1e18 }, F64):quantile(1e-17), 1e-15)
     h.fails("q must be from 0 to 1, got 50", gb.quantile, x, 50)
   end)
 

@@ -155,8 +155,9 @@ local function nanquantile(x, axes, q)
   local count, length = present(x, axes), reduced_length(x, axes)
   local chosen, others = shapes.partition(axes, x:ndim())
   local sorted = x:permute(shapes.splice(chosen, 1, 0, others)):reshape(count:numel(), length):sort()
-  local place = (count:reshape(count:numel(), 1) - 1):maximum(0):to "float64" * q + 1
-  local below, above = sorted:gather(place:floor(), 2):to "float64", sorted:gather(place:ceil(), 2):to "float64"
+  local place = (count:reshape(count:numel(), 1) - 1):maximum(0):to "float64" * q
+  local below = sorted:gather(place:floor() + 1, 2):to "float64"
+  local above = sorted:gather(place:ceil() + 1, 2):to "float64"
   local weight = place - place:floor()
   return gb.where(below:eq(above), below, below:axpby(above, 1 - weight, weight)):reshape(count:shape()),
     check.float_dtype(x)

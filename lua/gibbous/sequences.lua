@@ -26,8 +26,9 @@ local function count_steps(first, last, step)
   local estimate = math.floor((last + 0.0 - first) / step) + 1
   if estimate > 2 ^ 53 then
     check.fail("the range is too large for any memory: it has %g elements", estimate)
-  elseif estimate > 1e6 then
-    return math.type(first + last + step) == "integer" and (last - first) // step + 1 or estimate
+  elseif estimate > 1e6 then -- last − first may wrap, but what the estimate leaves of it is small, and so exact
+    local exact = math.type(first + last + step) == "integer"
+    return exact and estimate + (last - first - estimate * step) // step + 1 or estimate
   end
   local count = 0
   for _ = first, last, step do -- rounding decides whether a float loop reaches `last`
@@ -69,12 +70,9 @@ function fused.linspace(first, last, count, options)
   first, last = check.finite(first, "first") + 0.0, check.finite(last, "last") + 0.0
   local out = gb.empty(check.integer(count, "count", 0), check.options(options, "dtype, device"))
   local i, intervals = core.positions(out:shape(), out:device()), math.max(count - 1, 1)
-  return gb.where(
-    i:eq(intervals),
-    last,
-    i:to("float64"):affine((last - first) / intervals, first),
-    { out = out }
-  )
+  local scale = math.abs(last - first) == math.huge and 2 or 1 -- half the span cannot overflow
+  local scaled = i:to("float64"):affine((last / scale - first / scale) / intervals, first / scale)
+  return gb.where(i:eq(intervals), last, scaled * scale, { out = out })
 end
 
 ---@param rows integer

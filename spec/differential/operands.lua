@@ -37,12 +37,16 @@ end
 
 -- These are past the sizes at which threads, split reductions and long sorts begin.
 local LARGE = { { 70001 }, { 300, 260 }, { 4, 20000 }, { 20000, 3 }, { 40, 33, 65 }, { 2100, 36 } }
+-- The GPU reads a transposed input in tiles if both axes have at least 16 elements.
+local TILED = { { 16, 16 }, { 33, 20 }, { 36, 65 }, { 17, 2, 40 } }
 
 function operands.shape(least_axes, small)
   least_axes = least_axes or 0
   local large = pick(LARGE)
   if not small and #large >= least_axes and chance(0.012) then
     return { table.unpack(large) }
+  elseif not small and chance(0.08) then
+    return { table.unpack(pick(TILED)) }
   elseif not small and chance(0.03) then
     return h.list(random(5, 7), function()
       return random(3)

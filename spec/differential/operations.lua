@@ -2,6 +2,7 @@
 -- docs/accuracy.md states. By default they must be equal, down to the sign of a zero.
 --   ulps      each value may be off by this many epsilons of its size plus `floor`
 --   floor     a number, or "largest" for the largest finite input, to the `power`, times `terms`
+--   wide      the work is done in float64, whatever the inputs' type
 --   any_zero  0 and −0 count as equal
 local formulas = require "spec.support.formulas"
 local h = require "spec.support.helpers"
