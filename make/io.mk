@@ -8,11 +8,18 @@ FUZZ_SOURCES := tools/fuzz/parsers.c $(wildcard src/io/*.c) \
                 $(addprefix src/core/,dtype.c interrupt.c memory.c status.c tensor.c)
 
 .PHONY: fuzz
-fuzz: $(HOST) $(FUZZ)/parsers
-	@mkdir -p $(FUZZ)/corpus
+FUZZ_FLAGS = -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -timeout=10 -verbosity=0 -print_final_stats=1 -artifact_prefix=$(FUZZ)/
+fuzz: $(HOST) $(FUZZ)/parsers $(FUZZ)/models
+	@mkdir -p $(FUZZ)/corpus $(FUZZ)/saved
 	$(HOST) --device cpu tools/fuzz/seeds.lua $(FUZZ)/corpus
-	GIBBOUS_POOL=0 $(FUZZ)/parsers -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -timeout=10 -verbosity=0 \
-	  -print_final_stats=1 -artifact_prefix=$(FUZZ)/ $(FUZZ)/corpus
+	$(HOST) tools/fuzz/models.lua $(FUZZ)/saved
+	GIBBOUS_POOL=0 $(FUZZ)/parsers $(FUZZ_FLAGS) $(FUZZ)/corpus
+	GIBBOUS_POOL=0 FUZZ_FILE=$(FUZZ)/model $(FUZZ)/models $(FUZZ_FLAGS) $(FUZZ)/saved
+
+$(FUZZ)/models: tools/fuzz/models.c $(MODULE)
+	@mkdir -p $(@D)
+	clang $(filter-out -fopenmp,$(HOST_FLAGS)) -O1 -g -fsanitize=fuzzer,address $^ -Wl,-rpath,$(abspath $(BUILD))/lib \
+	  $(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE)) -o $@
 
 # Without -fwrapv, so that an overflowing size is reported.
 $(FUZZ)/parsers: $(FUZZ_SOURCES) $(wildcard src/io/*.h src/core/*.h)

@@ -94,6 +94,30 @@ for _, part in ipairs {
   end
 end
 
+do -- Shards that are streamed as well, the first rank's aside.
+  gb.manual_seed(6)
+  local large, stem = gb.randint(0, 9, { 9000, 24 }):to "float64", os.tmpname()
+  local asked = large[{ { 1, 3 } }] + 0.5
+  local cov, found = gb.cov(large), gb.cat { gb.knn.search(large, asked, 4) }
+  local centers = gb.kmeans(large, 3, { init = asked, iterations = 2 }).centers
+  gb.save(stem .. ".npy", large)
+  large:free()
+  local mine = group.shard(gb.load(stem .. ".npy", { mmap = true }))
+  os.remove(stem)
+  os.remove(stem .. ".npy")
+  gb.set_memory_limit(rank > 1 and 1 << 20 or nil)
+  local there = with({ device = gb.device() }, ALL)
+  same("streamed cov", cov, gb.cov(mine, there), 1e-13)
+  same("streamed neighbours", found, gb.cat { gb.knn.search(mine, asked, 4, there) })
+  same(
+    "streamed centres",
+    centers,
+    gb.kmeans(mine, 3, with({ init = asked, iterations = 2 }, there)).centers,
+    1e-14
+  )
+  gb.set_memory_limit(nil)
+end
+
 if size > 1 then
   local last = rank == size
   fails(

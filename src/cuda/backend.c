@@ -92,7 +92,8 @@ static gb_status allocate(gb_device *device, int64_t bytes, void **block) {
 }
 
 static void deallocate(gb_device *device, void *block) {
-    cudaStreamSynchronize(gb_use_gpu(device)->stream); /* queued kernels may still use it; their errors stay to be reported */
+    cudaStreamSynchronize(
+        gb_use_gpu(device)->stream); /* queued kernels may still use it; their errors stay to be reported */
     cudaFree(block);
 }
 

@@ -2,10 +2,11 @@
 local check = require "gibbous.check"
 local core = require "gibbous.core"
 local layer = require "gibbous.dia.layer"
+local saved_file = require "gibbous.saved"
 local state = require "gibbous.dia.state"
 local gb = core.gb
 
-local MAGIC, VERSION, WORD = "gibbous dia\n", 1, "<I4"
+local FORMAT, WORD = { magic = "gibbous dia\n", version = 1, writer = "a diagonal matrix's save" }, "<I4"
 local SIZES = { "rows", "cols", "diagonals", "stride", "row_factor", "value_bytes" }
 local LAYER = { "width", "height", "size", "maps_in", "maps_out" }
 local HEADER = "<" .. ("i8"):rep(#SIZES + #LAYER)
@@ -24,21 +25,7 @@ function file.save(matrix, path)
   end
   local header, places, slots = HEADER:pack(table.unpack(fields)), core.to_bytes(offsets), core.to_bytes(values)
   local checksum = WORD:pack(core.dia_checksum(header, places, slots))
-  core.write_bytes(path, MAGIC .. WORD:pack(VERSION) .. header .. places .. slots .. checksum)
-end
-
----@param handle file*
----@param path string
-local function check_start(handle, path)
-  local start = handle:read(#MAGIC + 4) or ""
-  if #start < #MAGIC + 4 or start:sub(1, #MAGIC) ~= MAGIC then
-    check.fail("cannot read %s: it is not a file from a diagonal matrix's save", path)
-  end
-  local version = WORD:unpack(start, #MAGIC + 1)
-  if version ~= VERSION then
-    local format = "cannot read %s: it has format version %d, and this gibbous knows only %d; upgrade gibbous"
-    check.fail(format, path, version, VERSION)
-  end
+  saved_file.write(FORMAT, path, header .. places .. slots .. checksum)
 end
 
 ---@param header string
@@ -70,8 +57,7 @@ local function rebuild(saved, offsets)
 end
 
 ---@param handle file* just after the version
----@return gibbous.dia.Pattern? pattern nil if the rest is not one whole matrix
----@return gibbous.Tensor? values
+---@return { pattern: gibbous.dia.Pattern, values: gibbous.Tensor }? parts nil if the rest is not one whole matrix
 local function read_matrix(handle)
   local header = handle:read(HEADER:packsize()) or ""
   local saved, start = parse_header(header), handle:seek()
@@ -91,7 +77,8 @@ local function read_matrix(handle)
   if not valid or not pattern then
     return nil
   end
-  return pattern, core.from_bytes(slots, DTYPES[saved.value_bytes]):reshape(saved.diagonals, saved.stride)
+  local values = core.from_bytes(slots, DTYPES[saved.value_bytes]):reshape(saved.diagonals, saved.stride)
+  return { pattern = pattern, values = values }
 end
 
 ---@param path string
@@ -99,19 +86,8 @@ end
 ---@return gibbous.Dia
 function file.load(path, options)
   options = check.options(options, "device")
-  if type(path) ~= "string" then
-    core.expected(path, "path", "a string")
-  end
-  local handle <close>, problem = io.open(path, "rb")
-  if not handle then
-    return check.fail("cannot read %s", problem) --[[@as any]]
-  end
-  check_start(handle, path)
-  local pattern, values = read_matrix(handle)
-  if not pattern or not values then
-    return check.fail("cannot read %s: the file is truncated or damaged", path) --[[@as any]]
-  end
-  return state.matrix(pattern, values:to { device = options.device or gb.device() })
+  local parts = saved_file.read(FORMAT, path, read_matrix)
+  return state.matrix(parts.pattern, parts.values:to { device = options.device or gb.device() })
 end
 
 return file

@@ -1,9 +1,10 @@
 -- A saved map. docs/maps.md gives the format; every later version of gibbous must read each earlier one.
-local check = require "gibbous.check"
 local core = require "gibbous.core"
+local grid = require "gibbous.som.grid"
+local saved_file = require "gibbous.saved"
 local state = require "gibbous.som.state"
 
-local MAGIC, VERSION = "gibbous map\n", 1
+local FORMAT = { magic = "gibbous map\n", version = 1, writer = "map:save" }
 local FIELDS, LAYOUT = {}, "<"
 for name, format in
   (
@@ -13,7 +14,7 @@ for name, format in
 do
   FIELDS[#FIELDS + 1], LAYOUT = name, LAYOUT .. format
 end
-local BYTES = { float32 = 4, float64 = 8 }
+local BYTES, LONGEST_HEADER = { float32 = 4, float64 = 8 }, 2048
 
 local file = {}
 
@@ -39,48 +40,55 @@ function file.save(map, path)
     run.done,
     run.calls
   )
-  core.write_bytes(path, MAGIC .. ("<I4"):pack(VERSION) .. header .. core.to_bytes(weights))
+  saved_file.write(FORMAT, path, header .. core.to_bytes(weights))
 end
 
----@param path any
----@return string
-local function read(path)
-  if type(path) ~= "string" then
-    core.expected(path, "path", "a string")
+local CHOICES = {
+  topology = grid.TOPOLOGIES,
+  neighborhood = grid.NEIGHBORHOODS,
+  missing = { "error", "ignore" },
+  mode = { "", "batch", "online" },
+  toroidal = { 0, 1 },
+  untouched = { 0, 1 },
+}
+
+---@param header table
+---@return boolean
+local function makes_sense(header)
+  for name, choices in pairs(CHOICES) do
+    local found = false
+    for _, choice in ipairs(choices) do
+      found = found or header[name] == choice
+    end
+    if not found then
+      return false
+    end
   end
-  local handle <close>, problem = io.open(path, "rb")
-  local start = handle and handle:read(#MAGIC + 4)
-  if not handle then
-    return check.fail("cannot read %s", problem) --[[@as string]]
-  elseif not start or #start < #MAGIC + 4 or start:sub(1, #MAGIC) ~= MAGIC then
-    check.fail("cannot read %s: it is not a file from map:save", path)
-  elseif ("<I4"):unpack(start, #MAGIC + 1) ~= VERSION then
-    check.fail(
-      "cannot read %s: it has format version %d, and this gibbous knows only %d; upgrade gibbous",
-      path,
-      ("<I4"):unpack(start, #MAGIC + 1),
-      VERSION
-    )
-  end
-  return handle:read "a"
+  return math.min(header.rows, header.cols, header.dim) > 0
+    and math.min(header.calls, header.run_calls, header.done) >= 0
+    and header.done <= header.total
+    and not (header.topology == "hexagonal" and header.toroidal == 1 and header.rows % 2 == 1)
 end
 
----@param bytes string
----@return table? header by field; nil if the bytes are not one whole map
----@return string weights
-local function parse(bytes)
-  local values, header = { pcall(string.unpack, LAYOUT, bytes) }, {}
+---@param handle file*
+---@return table? fields with the bytes of the weights; nil if the rest is not one whole map
+local function parse(handle)
+  local start = handle:seek()
+  local values, header = { pcall(string.unpack, LAYOUT, handle:read(LONGEST_HEADER) or "") }, {}
   if not values[1] then
-    return nil, ""
+    return nil
   end
   for i, name in ipairs(FIELDS) do
     header[name] = values[i + 1]
   end
-  local weights, rows, cols, dim =
-    bytes:sub(values[#values] --[[@as integer]]), header.rows, header.cols, header.dim
-  local whole = math.min(rows, cols, dim) > 0
-    and 1.0 * rows * cols * dim * (BYTES[header.dtype] or -1) == #weights
-  return whole and header or nil, weights
+  start = start + values[#values] - 1
+  local bytes = 1.0 * header.rows * header.cols * header.dim * (BYTES[header.dtype] or -1)
+  if not makes_sense(header) or bytes ~= handle:seek "end" - start then
+    return nil
+  end
+  handle:seek("set", start)
+  header.weights = handle:read "a"
+  return header
 end
 
 ---@param new function makes a map from its options
@@ -88,16 +96,13 @@ end
 ---@param device? string
 ---@return gibbous.Som
 function file.load(new, path, device)
-  local saved, weights = parse(read(path))
-  if not saved then
-    return core.raise(("cannot read %s: the file is truncated or damaged"):format(path))
-  end
+  local saved = saved_file.read(FORMAT, path, parse)
   local options = { toroidal = saved.toroidal == 1, device = device }
   for _, name in ipairs { "rows", "cols", "dim", "topology", "neighborhood", "missing", "dtype", "seed" } do
     options[name] = saved[name]
   end
   local map = new(options)
-  map.weights:copy_(core.from_bytes(weights, saved.dtype):reshape(-1, saved.dim))
+  map.weights:copy_(core.from_bytes(saved.weights, saved.dtype):reshape(-1, saved.dim))
   map.generator = { seed = saved.seed, calls = saved.calls }
   map.untouched = saved.untouched == 1 and map.weights:clone() or nil
   if saved.mode ~= "" then
