@@ -21,7 +21,9 @@ parser:option("--mode", "Update after each epoch, or each sample.", "batch"):cho
 parser:option("--epochs", "Passes over the rows.", "20"):convert(cli.whole("--epochs", 1))
 parser:option("--seed", "The random seed.", "1"):convert(cli.whole("--seed", 0))
 parser:option("--color", "Colour by umatrix, hits or a column's name, with any labels written on top.")
-parser:option("--image", "Draw each unit's weights as a picture of this size. It implies --raw."):argname "<HxW>"
+parser
+  :option("--image", "Draw each unit's weights as a picture of this size. It implies --raw.")
+  :argname "<HxW>"
 parser:option("--names", "Names for the label's values, in ascending order, between commas.")
 cli.add_outputs(
   parser,

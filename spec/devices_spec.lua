@@ -81,8 +81,9 @@ if h.gpu then
     it("in the user's kernel says that the device is lost, and the process ends cleanly #process", function()
       local output, status = h.gibbous("--device " .. h.gpu .. " -e " .. h.quote [[
         local x = gb.eye(2):matmul(gb.eye(2))
-        gb.kernel { name = "k", source = "__global__ void k(float *x) { x[1LL << 40] = 1; }", args = { "float32*" } }({ grid = 1, block = 1 }, x)
-        for _, f in ipairs { gb.sum, gb.totable, function() return x:matmul(x) end, function() return x:exp():max() end } do
+        local source = "__global__ void k(float *x) { x[1LL << 40] = 1; }"
+        gb.kernel { name = "k", source = source, args = { "float32*" } }({ grid = 1, block = 1 }, x)
+        for _, f in ipairs { gb.sum, gb.totable, function() return x:matmul(x) end, gb.exp } do
           print(select(2, pcall(f, x)))
         end
         x:free()

@@ -109,9 +109,9 @@ out.update(weights=som.get_weights(), errors=[som.quantization_error(X), som.top
           h.close(peer.weights, map.weights, 1e-12)
           h.close(peer.errors, { map:quantization_error(X), map:topographic_error(X) }, 1e-7)
 
-        local batch = gb.som.new({ rows = 8, cols = 8, dim = X:size(2) }):train(X, { sigma = { 3, 1 } })
-        assert.is_true(batch:quantization_error(X) <= peer.errors[1])
-        assert.is_true(batch:topographic_error(X) <= peer.errors[2])
+          local batch = gb.som.new({ rows = 8, cols = 8, dim = X:size(2) }):train(X, { sigma = { 3, 1 } })
+          assert.is_true(batch:quantization_error(X) <= peer.errors[1])
+          assert.is_true(batch:topographic_error(X) <= peer.errors[2])
         end
       )
     end

@@ -80,14 +80,11 @@ describe("text in a plot #process", function()
     end
     h.shell(("mkdir %s %s"):format(path "out", h.quote(path "it's `touch ran`")))
     local run = "cd %s && TMPDIR=%s %s/bin/gibbous --device cpu -e %s"
-    assert.same(
-      { "", 0 },
-      {
-        h.shell(
-          run:format(path "out", h.quote(path "it's `touch ran`"), h.build, h.quote(table.concat(code, "\n")))
-        ),
-      }
-    )
+    assert.same({ "", 0 }, {
+      h.shell(
+        run:format(path "out", h.quote(path "it's `touch ran`"), h.build, h.quote(table.concat(code, "\n")))
+      ),
+    })
     for _, name in ipairs(names) do
       assert.truthy(h.read(path("out/" .. name)):find(name:find "svg$" and "^<%?xml" or "^\x89PNG"))
     end

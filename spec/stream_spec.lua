@@ -71,7 +71,9 @@ h.each_device("a mapped file of ten times the memory limit", function(device)
     same_streamed(X, 1e-11, function(rows)
       local pairwise = gb.corrcoef(rows, { nan = "pairwise", device = device })
       assert.same({ true, true, false }, pairwise[3]:isnan()[gb.tensor({ 2, 5, 4 }, h.I64)]:totable())
-      return pairwise, gb.corrcoef(rows, there), gb.cov(rows[{ {}, { 1, 4 } }], { nan = "pairwise", device = device }) * 1e6
+      return pairwise,
+        gb.corrcoef(rows, there),
+        gb.cov(rows[{ {}, { 1, 4 } }], { nan = "pairwise", device = device }) * 1e6
     end)
   end)
 

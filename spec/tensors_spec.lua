@@ -81,7 +81,10 @@ h.each_device("creating tensors", function(device)
   it("between ends whose difference overflows", function()
     local least, most, step = math.mininteger, math.maxinteger, 1 << 43
     local up, down = gb.range(least, most, step), gb.range(most, least, -step)
-    assert.same({ 1 << 21, most - step + 1, 1 << 21, least + step - 1 }, { #up, up[-1], #down, down[-1] })
+    assert.same(
+      { 1 << 21, most - step + 1, 1 << 21, least + step - 1 },
+      { #up, up[-1], #down, down[-1] }
+    )
     h.close({ -1e308, -5e307, 0, 5e307, 1e308 }, gb.linspace(-1e308, 1e308, 5, h.F64), 1e-15)
     h.close({ 1, 2 }, gb.tensor({ -1e308, 0, 1e308 }, h.F64):histogram(2))
   end)

@@ -26,8 +26,8 @@ function plain.rankdata(x, axis)
   local runs = starts:cumsum():reshape(matrix:shape())
   local first, after = runs:flatten():searchsorted(runs), runs:flatten():searchsorted(runs, { right = true })
   local before = core.positions({ #matrix, 1 }, x:device()) * matrix:size(2)
-  local ranks = ((first + after - 1):to "float64" / 2 - before):gather(order:argsort(), 2)
-  return gb.where(matrix:isnan(), NAN, ranks):reshape(rows:shape()):transpose(axis or -1, -1)
+  local places = ((first + after - 1):to "float64" / 2 - before):gather(order:argsort(), 2)
+  return gb.where(matrix:isnan(), NAN, places):reshape(rows:shape()):transpose(axis or -1, -1)
 end
 
 ---Pearson's correlation of the ranks: a number, or with an axis a tensor.

@@ -1,6 +1,5 @@
 -- The rows that an algorithm works through, wherever they are: on its device, in a host tensor or mapped file
 -- too large for that, or spread over the ranks of a job.
-local check = require "gibbous.check"
 local core = require "gibbous.core"
 local ranks = require "gibbous.ranks"
 local gb = core.gb
@@ -24,7 +23,7 @@ end
 ---@field dtype? gibbous.Dtype of the pieces
 ---@field distributed? boolean
 ---@field copies? integer how many times a piece's size the algorithm makes of it at once
----@field verify? fun(piece: gibbous.Tensor, before: integer): gibbous.Tensor refuses rows that cannot be used, and returns the piece as it is to be used
+---@field verify? fun(piece: gibbous.Tensor, before: integer): gibbous.Tensor refuses bad rows; returns what to use
 
 ---@class gibbous.Rows: gibbous.RowsOptions
 ---@field source gibbous.Tensor this rank's n × d

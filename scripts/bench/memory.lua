@@ -88,7 +88,8 @@ return {
       local seconds, right = {}, true
       for i, count in ipairs(measure.on_gpu and { 60000, 600000 } or { 6000, 60000 }) do
         local images, labels = gb.randint(0, 255, { count, 784 }, { dtype = "uint8" }), gb.randint(0, 9, count)
-        local asked, predicted = { { 1, measure.on_gpu and 10000 or 1000 } }, nil
+        local asked = { { 1, measure.on_gpu and 10000 or 1000 } }
+        local predicted
         seconds[i], predicted = measure.time(function()
           gb.som.new({ rows = 20, cols = 20, dim = 784, seed = 1 }):train(images / 255, { epochs = 2 })
           return gb.knn.new({ k = 1 }):fit(images, labels):predict(images[asked])

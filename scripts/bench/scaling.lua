@@ -56,6 +56,7 @@ for _, case in ipairs { { "cov", 2 }, { "cov", 1 }, { "knn", 1 }, { "som", 1 } }
       gb.set_memory_limit(LIMIT)
       gb.reset_peak()
       local pass, samples, found = PASSES[name](X), {}, nil
+      ---@cast found gibbous.Tensor
       for i = 1, 4 do
         samples[i] = gb.time(function()
           found = pass():to "cpu"
