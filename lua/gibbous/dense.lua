@@ -58,12 +58,17 @@ function plain.outer(x, y, options)
   return gb.mul(check.ndim(x, "x", 1):unsqueeze(2), check.ndim(y, "y", 1), check.options(options, "out"))
 end
 
+---Integers are rounded to float32 only after the subtraction, and not at all for a float64 destination.
 ---@param x gibbous.Tensor
 ---@param axis? gibbous.Axes
+---@param out any
 ---@return gibbous.Tensor
-local function below_peak(x, axis)
-  x = check.tensor(x, "x"):to(check.float_dtype(x))
-  return x:numel() == 0 and x or x - x:max(axis or -1, KEEP)
+local function below_peak(x, axis, out)
+  local dtype = check.float_dtype(check.tensor(x, "x"))
+  if not check.is_float(x) then
+    x, dtype = x:to "float64", gb.is_tensor(out) and check.float_dtype(out) or dtype
+  end
+  return (x:numel() == 0 and x or x - x:max(axis or -1, KEEP)):to(dtype)
 end
 
 ---eˣ, scaled to sum to 1 along an axis.
@@ -72,8 +77,9 @@ end
 ---@param options? gibbous.FunctorOptions
 ---@return gibbous.Tensor
 function fused.softmax(x, axis, options)
-  local powers = below_peak(x, axis):exp()
-  return powers:div(powers:sum(axis or -1, KEEP), check.options(options, "out, mask"))
+  options = check.options(options, "out, mask")
+  local powers = below_peak(x, axis, options.out):exp()
+  return powers:div(powers:sum(axis or -1, KEEP), options)
 end
 
 ---@param x gibbous.Tensor
@@ -81,8 +87,9 @@ end
 ---@param options? gibbous.FunctorOptions
 ---@return gibbous.Tensor
 function fused.log_softmax(x, axis, options)
-  local shifted = below_peak(x, axis)
-  return shifted:sub(shifted:exp():sum(axis or -1, KEEP):log(), check.options(options, "out, mask"))
+  options = check.options(options, "out, mask")
+  local shifted = below_peak(x, axis, options.out)
+  return shifted:sub(shifted:exp():sum(axis or -1, KEEP):log(), options)
 end
 
 for _, name in ipairs { "softmax", "log_softmax" } do

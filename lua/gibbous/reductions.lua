@@ -99,9 +99,10 @@ function blended.sum_exp(x, axes)
 end
 
 function blended.logsumexp(x, axes)
-  x = x:to(check.float_dtype(x))
+  local dtype = check.float_dtype(x)
+  x = check.is_float(x) and x or x:to "float64"
   local peak = x:numel() == 0 and 0 or x:max(axes, KEEP):nan_to_num(0, 0, 0)
-  return (x - peak):exp():sum(axes, KEEP):to("float64"):log() + peak, x:dtype()
+  return (x - peak):exp():sum(axes, KEEP):to("float64"):log() + peak, dtype
 end
 
 function plain.has_nan(x, axes)

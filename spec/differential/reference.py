@@ -336,7 +336,7 @@ def quantile(skips_nan):
 
 
 def logsumexp(x):
-    return np.logaddexp.reduce(x.astype(float_type(x)).astype(np.longdouble), axis=-1).astype(F64)
+    return np.logaddexp.reduce(x.astype(np.longdouble), axis=-1).astype(F64)
 
 
 def same_type(x):
@@ -375,14 +375,14 @@ def dist(x, y, axes):
 
 @public
 def log_softmax(x, axes):
-    axes, x = tuple(axes_of(x, -1 if axes is None else axes)), x.astype(float_type(x))
-    shifted = double(x) - x.max(axes, keepdims=True, initial=-inf)
-    return (shifted - np.log(np.exp(shifted).sum(axes, keepdims=True))).astype(x.dtype)
+    axes = tuple(axes_of(x, -1 if axes is None else axes))
+    shifted = double(x) - double(x).max(axes, keepdims=True, initial=-inf)
+    return (shifted - np.log(np.exp(shifted).sum(axes, keepdims=True))).astype(float_type(x))
 
 
 @public
 def softmax(x, axes):
-    return np.exp(log_softmax(double(x.astype(float_type(x))), axes)).astype(float_type(x))
+    return np.exp(log_softmax(double(x), axes)).astype(float_type(x))
 
 
 @public
