@@ -438,7 +438,7 @@ def searchsorted(ordered, values, right=False):
     if is_number(values):
         dtype = ordered.dtype if is_float(ordered) else F64 if is_float(values) else I64
     else:
-        dtype = widest([ordered.dtype, values.dtype])
+        dtype = np.result_type(ordered, values)
     places = np.asarray(np.searchsorted(cast(ordered, dtype), cast(values, dtype), "right" if right else "left") + 1)
     return places.item() if is_number(values) else places
 
