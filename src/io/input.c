@@ -9,13 +9,18 @@
 #include "core/interrupt.h"
 #include "io/io.h"
 
-static gb_status read_file(void *stream, void *to, int64_t bytes, int64_t *got) {
-    *got = (int64_t)gzfread(to, 1, bytes, stream);
+static gb_status check_stream(gzFile stream) {
     int code;
     gzerror(stream, &code);
     if (code == Z_OK) return GB_OK;
+    if (code == Z_MEM_ERROR) return GB_FAIL_MEMORY("out of memory");
     if (code == Z_ERRNO) return GB_FAIL("%s", strerror(errno));
     return GB_FAIL("its compressed data is %s", code == Z_BUF_ERROR ? "truncated" : "damaged");
+}
+
+static gb_status read_file(void *stream, void *to, int64_t bytes, int64_t *got) {
+    *got = (int64_t)gzfread(to, 1, bytes, stream);
+    return check_stream(stream);
 }
 
 gb_status gb_open_descriptor(gb_input *input, const char *path, int *descriptor) {
@@ -32,7 +37,9 @@ gb_status gb_open_descriptor(gb_input *input, const char *path, int *descriptor)
     gzbuffer(input->stream, 1 << 16);
     input->size = S_ISREG(info.st_mode) ? info.st_size : -1;
     input->compressed = !gzdirect(input->stream);
-    return GB_OK;
+    gb_status status = check_stream(input->stream);
+    if (status != GB_OK) gb_close_input(input);
+    return status;
 }
 
 gb_status gb_open_input(gb_input *input, const char *path) {

@@ -77,6 +77,7 @@ typedef struct {
     const gb_tensor *pixels; /* uint8 [height, width, channels] */
     int quality;             /* 1 to 100 for JPEG, and 0 for PNG */
 } gb_picture;
+enum { GB_MOST_PIXEL_VALUES = 1 << 29 }; /* the libraries count in int */
 gb_writer gb_write_picture;
 
 /* npz.c */

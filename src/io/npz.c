@@ -34,6 +34,12 @@ static gb_status open_library(void) {
     return GB_OK;
 }
 
+/* The library's own code for a failure does not always tell of memory, so each use starts with errno cleared.
+ */
+static gb_status blame_memory(gb_status status) {
+    return status == GB_ERROR && errno == ENOMEM ? GB_FAIL_MEMORY("out of memory") : status;
+}
+
 struct gb_npz {
     zip_t *zip;
     int64_t unclaimed; /* bytes of the file; members that overlap would claim more than it has */
@@ -47,8 +53,9 @@ gb_status gb_open_npz(const char *path, gb_npz **archive, int64_t *count) {
     *archive = malloc(sizeof **archive);
     if (!*archive) return GB_FAIL_MEMORY("out of memory");
     int code;
+    errno = 0;
     **archive = (gb_npz){libzip.open(path, ZIP_RDONLY, &code), info.st_size};
-    if (!(*archive)->zip && code == ZIP_ER_OPEN) return GB_FAIL("%s", strerror(errno));
+    if (!(*archive)->zip && (code == ZIP_ER_OPEN || errno == ENOMEM)) return GB_FAIL("%s", strerror(errno));
     if (!(*archive)->zip || info.st_size == 0)
         return GB_FAIL("it is not a whole zip archive, as a .npz file is: it is truncated or of another type");
     *count = libzip.get_num_entries((*archive)->zip, 0);
@@ -86,11 +93,12 @@ static gb_status read_array(gb_npz *archive, const zip_stat_t *member, gb_tensor
 
 gb_status gb_read_npz(gb_npz *archive, int64_t index, const char **name, int *length, gb_tensor *t) {
     zip_stat_t member;
+    errno = 0;
     if (libzip.stat_index(archive->zip, index, 0, &member) != 0)
-        return GB_FAIL("%s", libzip.strerror(archive->zip));
+        return blame_memory(GB_FAIL("%s", libzip.strerror(archive->zip)));
     *name = member.name, *length = (int)strlen(member.name);
     if (*length >= 4 && strcmp(*name + *length - 4, ".npy") == 0) *length -= 4;
-    gb_status status = read_array(archive, &member, t);
+    gb_status status = blame_memory(read_array(archive, &member, t));
     if (status != GB_OK && status != GB_INTERRUPTED)
         gb_set_message("array \"%.*s\": %s", (int)gb_min(*length, 100), *name, gb_message());
     return status;
@@ -110,12 +118,13 @@ static bool add_member(zip_t *zip, gb_npz_member *member, bool compress) {
 gb_status gb_make_npz(const char *path, const void *contents) {
     const gb_npz_contents *npz = contents;
     GB_TRY(open_library());
+    errno = 0;
     zip_t *zip = libzip.open(path, ZIP_TRUNCATE, NULL);
     if (!zip) return GB_FAIL("%s", strerror(errno));
     bool added = true;
     for (int64_t i = 0; i < npz->count && added; i++) added = add_member(zip, &npz->members[i], npz->compress);
     if (added && libzip.close(zip) == 0) return GB_OK;
-    gb_status status = GB_FAIL("%s", libzip.strerror(zip));
+    gb_status status = blame_memory(GB_FAIL("%s", libzip.strerror(zip)));
     libzip.discard(zip);
     return status;
 }

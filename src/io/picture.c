@@ -1,7 +1,7 @@
-/* picture.c: PNG and JPEG, through stb_image and stb_image_write. */
+/* picture.c: reads PNG and JPEG, through stb_image. */
 #include <endian.h>
+#include <errno.h>
 #include <stb/stb_image.h>
-#include <stb/stb_image_write.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -9,8 +9,8 @@
 #include "core/util.h"
 #include "io/io.h"
 
-enum { MOST_VALUES = 1 << 29, MOST_BYTES = 1 << 30 }; /* the library counts in int */
-enum { LONGEST_JPEG_SIDE = 65535, PNG_MAGIC_BYTES = 8 };
+enum { MOST_BYTES = 1 << 30 }; /* the library counts in int */
+enum { PNG_MAGIC_BYTES = 8 };
 
 static uint32_t word_at(const char *bytes) {
     uint32_t word;
@@ -45,14 +45,17 @@ static gb_status read_whole(gb_input *input, gb_buffer *file) {
 }
 
 static gb_status fail_to_decode(void) {
+    if (errno == ENOMEM) return GB_FAIL_MEMORY("out of memory while decoding the picture");
     return GB_FAIL("the picture is truncated, damaged or of a rare kind (%s)", stbi_failure_reason());
 }
 
 static gb_status decode(const stbi_uc *bytes, int size, gb_tensor *t) {
     int width, height, channels;
+    errno = 0; /* the library's own reason for a failure does not always tell of memory */
     if (!stbi_info_from_memory(bytes, size, &width, &height, &channels)) return fail_to_decode();
-    if ((int64_t)width * height * channels > MOST_VALUES)
-        return GB_FAIL("a picture has at most %d values, got %dx%dx%d", MOST_VALUES, channels, height, width);
+    if ((int64_t)width * height * channels > GB_MOST_PIXEL_VALUES)
+        return GB_FAIL("a picture has at most %d values, got %dx%dx%d", GB_MOST_PIXEL_VALUES, channels, height,
+                       width);
     if ((int64_t)width * height / 8 / GB_BEST_COMPRESSION > size)
         return GB_FAIL("the picture is truncated: its header promises %dx%d pixels, and the file has %d bytes",
                        height, width, size);
@@ -76,22 +79,4 @@ gb_status gb_read_picture(gb_input *input, gb_tensor *t) {
     if (status == GB_OK) status = decode((const stbi_uc *)file.data, (int)file.size, t);
     gb_release_buffer(&file);
     return status;
-}
-
-static void write_bytes(void *file, void *bytes, int count) { fwrite(bytes, 1, count, file); }
-
-gb_status gb_write_picture(FILE *file, const void *contents) {
-    const gb_picture *picture = contents;
-    const gb_tensor *t = picture->pixels;
-    if (gb_numel(&t->shape) == 0 || gb_numel(&t->shape) > MOST_VALUES)
-        return GB_FAIL("a picture must have 1 to %d values, got %lld", MOST_VALUES,
-                       (long long)gb_numel(&t->shape));
-    int height = (int)t->shape.size[0], width = (int)t->shape.size[1], channels = (int)t->shape.size[2];
-    if (picture->quality && gb_max(height, width) > LONGEST_JPEG_SIDE)
-        return GB_FAIL("a JPEG's sides are at most %d, got %dx%d", LONGEST_JPEG_SIDE, height, width);
-    int written =
-        picture->quality
-            ? stbi_write_jpg_to_func(write_bytes, file, width, height, channels, gb_data(t), picture->quality)
-            : stbi_write_png_to_func(write_bytes, file, width, height, channels, gb_data(t), 0);
-    return written ? GB_OK : GB_FAIL_MEMORY("out of memory while compressing the picture");
 }
