@@ -74,13 +74,22 @@ void gb_tape_take_first(void) {
     if (++first == end) first = end = nodes = 0;
 }
 
+/* A fused call that has failed, or whose result is empty, can leave temporaries that no memory could hold.
+ * Nobody would see them, and computing them could take hours. */
+static bool is_vast_and_unwanted(const gb_group *g) {
+    if (g->call.run || g->numel <= INT32_MAX) return false;
+    for (const gb_access *a = g->accesses; a < g->accesses + g->access_count; a++)
+        if (a->written && (a->storage->ownership == GB_REACHABLE || a->storage->references > 1)) return false;
+    return true;
+}
+
 gb_status gb_tape_flush(void) {
     for (; first < end; gb_tape_take_first()) {
         gb_group *group = order[first];
         gb_plan plan;
         GB_TRY(gb_group_allocate(group));
         if (!group->call.run) gb_group_plan(group, &plan);
-        GB_TRY(gb_group_run(group, &plan));
+        if (!is_vast_and_unwanted(group)) GB_TRY(gb_group_run(group, &plan));
         gb_group_release(group, true);
     }
     return gb_host()->started ? gb_check_fault(gb_host()) : GB_OK;
