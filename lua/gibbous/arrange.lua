@@ -77,6 +77,9 @@ end
 function plain.split(x, size, axis)
   local length, pieces = check.tensor(x, "x"):size(axis or 1), {}
   size = check.integer(size, "size", 1)
+  if length // size >= 1 << 30 then
+    check.fail("can make fewer than 2^30 pieces, got a size of %d for a length of %d", size, length)
+  end
   for first = 1, length, size do
     pieces[#pieces + 1] = core.narrow(x, axis or 1, first, math.min(size, length - first + 1))
   end

@@ -56,7 +56,7 @@ end
 ---@param rule? fun(value: any, what: string): number for numbers
 ---@return number|gibbous.Tensor
 function check.parameter(value, what, rule)
-  return gb.is_tensor(value) and value or (rule or check.finite)(value, what)
+  return gb.is_tensor(value) and core.tensor(value, what) or (rule or check.finite)(value, what)
 end
 
 ---@param value any

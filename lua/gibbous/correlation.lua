@@ -73,6 +73,8 @@ local function check_columns(X, Y, options)
   end
   if Y and #X ~= #Y then
     check.fail("X and Y must have the same number of rows, got %d and %d", #X, #Y)
+  elseif X:size(2) + (Y and Y:size(2) or 0) == 0 then -- rows of nothing take no memory, so there may be no end of them
+    X, Y = X[{ { 1, 2 } }], Y and Y[{ { 1, 2 } }]
   end
   local x = stream.rows(X, { device = options.device, distributed = options.distributed })
   local y = Y and stream.rows(Y, { device = options.device, distributed = options.distributed }) or x

@@ -5,6 +5,18 @@ local gb = core.gb
 
 local plain = {}
 
+---What may be given as an argument or as an option.
+---@param value any
+---@param options table
+---@param name string
+---@return any
+local function either(value, options, name)
+  if value and options[name] and not rawequal(value, options[name]) then
+    check.fail("give %s either as an argument or as an option, not both", name)
+  end
+  return value or options[name]
+end
+
 ---Checks on the device that every value is a whole number from 1 to `size`.
 ---@param x gibbous.Tensor
 ---@param size? integer by default the largest value, which waits
@@ -24,7 +36,7 @@ end
 ---@return gibbous.Tensor
 function plain.bincount(x, size, options)
   options = check.options(options, "size, weights")
-  local values, classes = classes_of(x, size or options.size)
+  local values, classes = classes_of(x, either(size, options, "size"))
   local weights = options.weights
   if weights == nil then
     return gb.zeros_like(classes):index_add_(values, 1)
@@ -42,7 +54,7 @@ end
 ---@return gibbous.Tensor
 function plain.one_hot(x, size, options)
   options = check.options(options, "size, dtype")
-  local values, classes = classes_of(x, size or options.size)
+  local values, classes = classes_of(x, either(size, options, "size"))
   return values:reshape(x:shape()):unsqueeze(-1):eq(classes):to { dtype = options.dtype or "float32" }
 end
 
@@ -77,7 +89,7 @@ end
 function plain.histogram(x, bins, options)
   options = check.options(options, "bins, range")
   local dtype = check.is_float(check.tensor(x, "x")) and x:dtype() or "float64"
-  local values, edges = x:to(dtype):flatten(), bins or options.bins or 10
+  local values, edges = x:to(dtype):flatten(), either(bins, options, "bins") or 10
   if not gb.is_tensor(edges) then
     local low, high = histogram_range(values, options.range)
     edges = gb.linspace(low, high, check.integer(edges, "bins", 1) + 1, { dtype = dtype, device = x:device() })

@@ -20,19 +20,28 @@ local metatable = { __name = "gibbous.Knn" }
 
 local knn = {}
 
+local WEIGHTS, TASKS, DTYPES = { "uniform", "distance" }, { "classify", "regress" }, { "float32", "float64" }
+
+---Gives a model its settings: those of its options, or its own again, since a script may have changed them.
+---@param model table
+---@param from gibbous.KnnOptions
+---@return gibbous.Knn
+local function settle(model, from)
+  model.k = check.integer(from.k or 5, "k", 1)
+  model.metric = check.choice(from.metric, "metric", neighbors.METRICS)
+  model.weights = check.choice(from.weights, "weights", WEIGHTS)
+  model.task = check.choice(from.task, "task", TASKS)
+  model.dtype = from.dtype and check.choice(from.dtype, "dtype", DTYPES)
+  model.device = from.device and core.device_name(from.device)
+  model.distributed = check.flag(from.distributed, "distributed")
+  return model
+end
+
 ---@param options? gibbous.KnnOptions
 ---@return gibbous.Knn
 function knn.new(options)
   options = check.options(options, "k, metric, weights, task, dtype, device, distributed")
-  return setmetatable({
-    k = check.integer(options.k or 5, "k", 1),
-    metric = check.choice(options.metric, "metric", neighbors.METRICS),
-    weights = check.choice(options.weights, "weights", { "uniform", "distance" }),
-    task = check.choice(options.task, "task", { "classify", "regress" }),
-    dtype = options.dtype and check.choice(options.dtype, "dtype", { "float32", "float64" }),
-    device = options.device and core.device_name(options.device),
-    distributed = check.flag(options.distributed, "distributed"),
-  }, metatable)
+  return settle(setmetatable({}, metatable), options)
 end
 
 ---@param self any
@@ -43,8 +52,17 @@ local function check_model(self)
   elseif self.freed then
     check.fail "the model has been freed"
   end
-  return self
+  return settle(self, self)
 end
+
+metatable.__tostring = core.public("gb.knn", function(self)
+  if self.freed then
+    return "[freed kNN model]"
+  end
+  local rows = check_model(self).rows
+  local points = rows and ("%d points of %d columns"):format(rows.total, rows.source:size(2)) or "no points"
+  return ("[kNN model with k = %d, %s, %s]"):format(self.k, self.metric, points)
+end)
 
 ---@param self any
 ---@return gibbous.Rows

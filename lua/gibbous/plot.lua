@@ -59,6 +59,9 @@ local function open(options, keys)
   for _, key in ipairs { "title", "xlabel", "ylabel" } do
     page[key] = options[key] ~= nil and text.check(options[key], key) or nil
   end
+  if options.colorlabel ~= nil then
+    text.check(options.colorlabel, "colorlabel")
+  end
   page.colormap = options.colormap ~= nil and check.choice(options.colormap, "colormap", colors.MAPS) or nil
   return page, options
 end

@@ -13,7 +13,14 @@ local WIDTH, REDRAW_SECONDS = 30, 0.1
 ---@field drawn boolean
 ---@field visible boolean
 
-local Bar = {}
+local Bar, metatable = {}, { __name = "gibbous.Progress" }
+
+---@param self any
+local function check_bar(self)
+  if getmetatable(self) ~= metatable then
+    core.expected(self, "self", "a bar from gb.progress (call it with a colon)")
+  end
+end
 
 ---@param bar gibbous.Progress
 local function draw(bar)
@@ -35,6 +42,7 @@ end
 
 ---Ends the bar's line. Reaching the total does this too.
 function Bar:close()
+  check_bar(self)
   if self.visible and self.drawn then
     draw(self)
     io.stderr:write "\n"
@@ -44,6 +52,7 @@ end
 
 ---@param count? number how much more is done: 1
 function Bar:update(count)
+  check_bar(self)
   self.done = math.max(self.done + check.finite(count or 1, "count"), 0)
   if self.done >= self.total then
     Bar.close(self)
@@ -53,8 +62,7 @@ function Bar:update(count)
 end
 
 local methods = publish.table("gb.progress:", Bar)
-local metatable =
-  { __name = "gibbous.Progress", __index = methods, __call = methods.update, __close = Bar.close }
+metatable.__index, metatable.__call, metatable.__close = methods, methods.update, Bar.close
 
 local plain = {}
 

@@ -21,16 +21,10 @@ function som.new(options)
   options =
     check.options(options, "rows, cols, dim, topology, toroidal, neighborhood, missing, seed, dtype, device")
   local map = setmetatable({
-    rows = check.integer(options.rows, "rows", 1),
-    cols = check.integer(options.cols, "cols", 1),
-    dim = check.integer(options.dim, "dim", 1),
-    topology = check.choice(options.topology, "topology", grid.TOPOLOGIES),
-    toroidal = check.flag(options.toroidal, "toroidal"),
-    neighborhood = check.choice(options.neighborhood, "neighborhood", grid.NEIGHBORHOODS),
-    missing = check.choice(options.missing, "missing", { "error", "ignore" }),
     seed = check.integer(options.seed or core.random_bits({ device = "cpu" }):item(), "seed"),
     device = options.device and core.device_name(options.device),
   }, state.metatable)
+  state.settle(map, options)
   local placement =
     { dtype = check.choice(options.dtype, "dtype", { "float32", "float64" }), device = options.device }
   if map.toroidal and map.topology == "hexagonal" and map.rows % 2 == 1 then
@@ -56,5 +50,17 @@ state.metatable.__index = {}
 for _, part in ipairs { require "gibbous.som.steps", require "gibbous.som.views", methods } do
   publish.table("gb.som:", part, false, state.metatable.__index)
 end
+
+state.metatable.__tostring = core.public("gb.som", function(map)
+  local weights = state.weights(map)
+  return ("[%dx%d %s map of %d columns, %s on %s]"):format(
+    map.rows,
+    map.cols,
+    map.topology,
+    map.dim,
+    weights:dtype(),
+    weights:device()
+  )
+end)
 
 return publish.table("gb.som.", som)

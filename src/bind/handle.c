@@ -183,6 +183,8 @@ void gb_open_handles(lua_State *L) {
     gb_set_metamethod(L, "__name");
     const luaL_Reg metamethods[] = {
         {"__close", l_close}, {"__lt", l_compare}, {"__le", l_compare}, {"__eq", l_same}, {0}};
+    lua_pushcfunction(L, l_compare), gb_name_function(L, -1, "gb.compare (<, <=, >, >=)"), lua_pop(L, 1);
+    lua_pushcfunction(L, l_same), gb_name_function(L, -1, "gb.compare (==, ~=)"), lua_pop(L, 1);
     for (const luaL_Reg *m = metamethods; m->name; m++)
         lua_pushcfunction(L, m->func), gb_set_metamethod(L, m->name);
     gb_set_public(L, (luaL_Reg[]){{"free", l_free}, {"is_tensor", l_is_tensor}, {0}});

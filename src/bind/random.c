@@ -55,6 +55,7 @@ static int l_set_rng_state(lua_State *L) {
     lua_getfield(L, 1, "seed"), lua_getfield(L, 1, "calls");
     int64_t seed = gb_check_integer(L, -2, "state.seed"), calls = gb_check_integer(L, -1, "state.calls");
     if (calls < 0) gb_raise_expected(L, -1, "state.calls", "at least 0");
+    if (calls > INT64_MAX / 2) gb_raise_expected(L, -1, "state.calls", "below 2^62");
     gb_random = (gb_generator){seed, calls};
     return 0;
 }

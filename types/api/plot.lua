@@ -13,14 +13,14 @@ gb.plot = {}
 ---@class gibbous.PlotOptions
 ---@field file? string a name that ends in .png or .svg; without it, the plot goes to the terminal
 ---@field size? integer[] {width, height} of the whole: pixels, or on the terminal characters
----@field title? string
----@field xlabel? string
----@field ylabel? string
+---@field title? string|number
+---@field xlabel? string|number
+---@field ylabel? string|number
 ---@field limits? number[]|{x?: number[], y?: number[], color?: number[]} {low, high} of the values, or pairs by axis
 ---@field colormap? "viridis"|"magma"|"coolwarm"|"gray" "coolwarm" is centred on 0, unless there are limits
 
 ---@class gibbous.LineOptions: gibbous.PlotOptions
----@field labels? string[] a name for each column
+---@field labels? string[]|gibbous.PlotValues a name for each column
 ---@field logx? boolean
 ---@field logy? boolean
 
@@ -41,7 +41,7 @@ function gb.plot.line(x, y, options) end
 ---@field labels? gibbous.PlotValues|string[] each point's class, of at most 20
 ---@field names? table<number, string> the name of each label, such as a table's `categories[column]`
 ---@field color? gibbous.PlotValues a quantity for each point, in place of `labels`
----@field colorlabel? string
+---@field colorlabel? string|number
 ---@field logx? boolean
 ---@field logy? boolean
 
@@ -60,7 +60,7 @@ function gb.plot.scatter(x, y, options) end
 
 ---@class gibbous.HistOptions: gibbous.PlotOptions
 ---@field bins? integer|gibbous.PlotValues how many equal bins, or their edges
----@field labels? string[] a name for each column of a matrix, which then gets a histogram of its own
+---@field labels? string[]|gibbous.PlotValues a name for each column of a matrix, which then gets a histogram of its own
 ---@field logy? boolean
 
 ---Draws a histogram of all the finite values. By default n values get 2·∛n bins, from 10 to 60, and whole
@@ -74,9 +74,10 @@ function gb.plot.scatter(x, y, options) end
 function gb.plot.hist(x, options) end
 
 ---@class gibbous.HeatmapOptions: gibbous.PlotOptions
----@field labels? string[]|{x?: string[], y?: string[]} names of the columns, and of a square matrix's rows; or of each
+---@field labels? string[]|gibbous.PlotValues|{x?: string[], y?: string[]} names of the columns, and of a
+---  square matrix's rows; or of each
 ---@field annotate? boolean write each cell's value in it, if they all fit
----@field colorlabel? string
+---@field colorlabel? string|number
 
 ---Draws a matrix as colours, with row 1 at the top and NaN left blank. Cells that share a pixel are averaged.
 ---
@@ -107,7 +108,7 @@ function gb.plot.images(x, options) end
 ---@field labels? gibbous.PlotValues|string[] each unit's class, as from `map:label_map`, with −1 for none
 ---@field names? table<number, string> the name of each label
 ---@field image? integer[] {height, width}: draw each unit's weights on it as a picture
----@field colorlabel? string
+---@field colorlabel? string|number
 
 ---Draws a map's units as squares or hexagons, coloured by `values`, else by `labels`, else by the U-matrix.
 ---With `values`, or more than 20 classes, the labels are written on the units.

@@ -55,8 +55,8 @@ function layer.shape(value, what, least)
     core.expected(value, what, ("a tensor or a shape, with at least %d axes"):format(least))
   end
   local shape = {}
-  for axis, size in ipairs(value) do
-    shape[axis] = check.integer(size, "a size of " .. what, 0)
+  for axis = 1, #value do
+    shape[axis] = check.integer(value[axis], "a size of " .. what, 0)
   end
   return shape
 end

@@ -37,9 +37,8 @@ end
 ---@param of fun(piece: gibbous.Tensor): gibbous.Tensor
 ---@return gibbous.Tensor
 local function over_rows(rows, operation, of)
-  local combine, start = table.unpack(
-    ({ sum = { gb.add_, 0 }, min = { gb.minimum_, math.huge }, max = { gb.maximum_, -math.huge } })[operation]
-  )
+  local combine = ({ sum = gb.add_, min = gb.minimum_, max = gb.maximum_ })[operation]
+  local start = ({ sum = 0, min = math.huge, max = -math.huge })[operation]
   local result = gb.full(rows.source:size(2), start, { dtype = "float64", device = rows.device })
   for _, piece in rows:pieces(true) do
     combine(result, of(piece))

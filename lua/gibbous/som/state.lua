@@ -1,10 +1,26 @@
 -- What every method of a map checks or borrows.
 local check = require "gibbous.check"
 local core = require "gibbous.core"
+local grid = require "gibbous.som.grid"
 local stream = require "gibbous.stream"
 local gb = core.gb
 
 local state = { metatable = { __name = "gibbous.Som" } }
+
+local MISSING = { "error", "ignore" }
+
+---Gives a map its settings: those of its options, or its own again, since a script may have changed them.
+---@param map gibbous.Som
+---@param from gibbous.SomOptions
+function state.settle(map, from)
+  map.rows = check.integer(from.rows, "rows", 1)
+  map.cols = check.integer(from.cols, "cols", 1)
+  map.dim = check.integer(from.dim, "dim", 1)
+  map.topology = check.choice(from.topology, "topology", grid.TOPOLOGIES)
+  map.toroidal = check.flag(from.toroidal, "toroidal")
+  map.neighborhood = check.choice(from.neighborhood, "neighborhood", grid.NEIGHBORHOODS)
+  map.missing = check.choice(from.missing, "missing", MISSING)
+end
 
 ---The weights, which a script may have replaced.
 ---@param map any
@@ -13,6 +29,7 @@ function state.weights(map)
   if getmetatable(map) ~= state.metatable then
     core.expected(map, "self", "a map from gb.som.new (call it with a colon)")
   end
+  state.settle(map, map)
   local weights, units = check.float(map.weights, "map.weights"), map.rows * map.cols
   if weights:ndim() ~= 2 or #weights ~= units or weights:size(2) ~= map.dim then
     core.expected(weights, "map.weights", ("of shape %dx%d"):format(units, map.dim))

@@ -120,6 +120,7 @@ return function(map, X, options)
       total
     )
   end
+  map.weights:copy_(map.weights) -- weights that cannot be written are refused here, and not while a step is undone
   if map.untouched and map.untouched:to(map.weights:device()):equal(map.weights) then
     map:init(X, {})
   end
