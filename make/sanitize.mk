@@ -1,1 +1,27 @@
-# The specs under AddressSanitizer, UBSan and LeakSanitizer.
+# make sanitize [SPECS=files]: specs under AddressSanitizer, UBSan and LeakSanitizer, in a CPU-only build of its own.
+
+FAULTS := $(BUILD)/spec/faults.so
+
+test kernel-check: $(FAULTS)
+
+$(FAULTS): $(BUILD)/obj/spec/support/faults.o
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) -Wl,-z,nodelete $^ -o $@
+
+SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+SANITIZED_SPECS := $(patsubst %,spec/%_spec.lua,wrong_arguments allocation_failures)
+
+.PHONY: sanitize
+sanitize:
+	@GIBBOUS_POOL=0 BUSTED_FLAGS=--exclude-tags=large UBSAN_OPTIONS=print_stacktrace=1 \
+	  ASAN_OPTIONS=allocator_may_return_null=1:malloc_context_size=8 \
+	  $(MAKE) --no-print-directory test SANITIZED=1 BUILD=$(BUILD)/sanitize DEVICE=cpu CUDA_HOME= MPI_LIBS= \
+	  ISAS=baseline SPECS="$(if $(filter file,$(origin SPECS)),$(SANITIZED_SPECS),$(SPECS))"
+
+ifdef SANITIZED
+COMPILE += $(SANITIZERS) -O1 -g1 -fno-lto -fno-omit-frame-pointer -Wno-format-truncation
+override LDFLAGS += $(SANITIZERS)
+
+# The vector loops are one source, and most of the compiler's time, so one build of them stands for all three.
+$(MODULE): private override LDFLAGS += $(foreach isa,avx2 avx512,-Wl,--defsym,gb_loops_$(isa)=gb_loops_baseline)
+endif
