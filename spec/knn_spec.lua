@@ -83,7 +83,10 @@ h.each_device("exact neighbours", function()
       local points = cloud(6000, 8, f)
       check(points, cloud(70, 8, f), 4, "float32", 6)
       check(points, nil, 2, "float64", 3)
-      check(table.move(points, 1, 140, 1, {}), points, 1, "float32", 300)
+    end)
+
+    it("are found, for many queries, among a few points " .. name, function()
+      check(cloud(140, 8, f), cloud(3000, 8, f), 1, "float32", 300)
     end)
   end
 
@@ -98,7 +101,7 @@ h.each_device("exact neighbours", function()
     )
   end)
 
-  it("are found on a small, smooth sheet that the queries are far from #kernels", function()
+  it("are found on a small, smooth sheet that the queries are far from", function()
     local sheet = cloud(1024, 6, function(i, j)
       return j == 1 and i // 32 * 1e-3 or j == 2 and i % 32 * 1e-3 or h.gaussian() * 1e-6
     end)
@@ -109,7 +112,13 @@ h.each_device("exact neighbours", function()
     check(sheet, table.move(queries, 1, 200, 1, {}), 2, "float32", 60)
   end)
 
-  it("are found among many points, for one query and for hundreds #kernels", function()
+  it("are found for one query by a wide block #kernels", function()
+    local X = gb.randn(270000, 20)
+    local _, expected = (X:to "float64" - 0.5):sum_squares(2):topk(60, { largest = false })
+    h.close(expected, (select(2, gb.knn.search(X, gb.full({ 1, 20 }, 0.5), 60))))
+  end)
+
+  it("are found among many points, for one query and for hundreds", function()
     local X, Q = gb.randn(1100001, 2), gb.randn(600, 2)
     local model <close> = gb.knn.new({ k = 3 }):fit(X)
     local _, rows = model:kneighbors(Q)

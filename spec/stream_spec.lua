@@ -56,10 +56,17 @@ h.each_device("a mapped file of ten times the memory limit", function(device)
     gb.set_memory_limit(nil)
   end
 
-  it("gives the same covariance and correlation #kernels", function()
+  it("gives the same covariance and correlation", function()
     local X = file("a.npy", blobs(10 * LIMIT // 256 + 7, 64):index_add_({ 2 }, 1e4, 2):to "cpu")
     same_streamed(X, 1e-7, function(rows)
       return gb.corrcoef(rows, there), gb.cov(rows, there), gb.cov(rows[{ {}, { 1, 5 } }], rows, there)
+    end)
+  end)
+
+  it("is read piece by piece, each once #kernels", function()
+    local X = file("k.npy", gb.range(1, 34000):reshape(-1, 2):to "float64")
+    same_streamed(X, 1e-12, function(rows)
+      return gb.cov(rows, there)
     end)
   end)
 
@@ -77,7 +84,7 @@ h.each_device("a mapped file of ten times the memory limit", function(device)
     end)
   end)
 
-  it("gives exactly the same neighbours and votes #kernels", function()
+  it("gives exactly the same neighbours and votes", function()
     local X = file("c.npy", gb.randint(0, 2, { 10 * LIMIT // 512, 128 }):to "float32")
     local labels = file("labels.npy", gb.randint(1, 3, #X):to "int32")
     local Q = file("q.npy", gb.randint(0, 2, { 9, 128 }):to "uint8")
