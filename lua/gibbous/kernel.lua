@@ -17,7 +17,7 @@ local PRELUDE = "typedef unsigned char uint8_t; typedef int int32_t; typedef uns
 ---@param args any
 ---@return gibbous.Parameter[]
 local function parse_parameters(args)
-  if type(args) ~= "table" or #args > MOST_ARGUMENTS then
+  if type(args) ~= "table" or #args > MOST_ARGUMENTS or #args == 0 and next(args) ~= nil then
     core.expected(
       args,
       "args",
