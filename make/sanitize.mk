@@ -9,7 +9,11 @@ $(FAULTS): $(BUILD)/obj/spec/support/faults.o
 	$(CC) -shared $(LDFLAGS) -Wl,-z,nodelete $^ -o $@
 
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-SANITIZED_SPECS := $(patsubst %,spec/%_spec.lua,wrong_arguments allocation_failures)
+
+# These run only if SPECS names them: they are slow here, and mostly repeat the paths of the others at a larger size.
+SLOW_SPECS := $(patsubst %,spec/%_spec.lua,differential docs host knn nn_training peers plot scripts stream terminal)
+LONGEST_SPEC := spec/wrong_arguments_spec.lua
+SANITIZED_SPECS := $(LONGEST_SPEC) $(filter-out $(LONGEST_SPEC) $(SLOW_SPECS),$(SPECS))
 
 .PHONY: sanitize
 sanitize:

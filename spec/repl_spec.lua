@@ -205,3 +205,15 @@ describe("the REPL #process", function()
     assert.is_nil(output:find "libcuda")
   end)
 end)
+
+describe("a model", function()
+  it("prints as one line", function()
+    local model = gb.knn.new { k = 2 }
+    assert.equal("[kNN model with k = 2, euclidean, no points]", tostring(model))
+    assert.equal("[kNN model with k = 2, euclidean, 4 points of 3 columns]", tostring(model:fit(gb.eye(4, 3))))
+    model:free()
+    assert.equal("[freed kNN model]", tostring(model))
+    local map = gb.som.new { rows = 2, cols = 3, dim = 4, device = "cpu" }
+    assert.equal("[2x3 rectangular map of 4 columns, float32 on cpu]", tostring(map))
+  end)
+end)

@@ -157,6 +157,7 @@ h.each_device("wrong arguments #process", function(device)
       local label = entry.key .. ": " .. description
       faults.watch(label)
       local ok, message = pcall(call, f, changed)
+      pcall(gb.synchronize) -- a refused call may have queued a bad index
       if ok and must_fail or not ok and not is_usual(tostring(message), entry.key) then
         complaints[#complaints + 1] = ("%s => %s"):format(
           label,
@@ -223,5 +224,10 @@ h.each_device("wrong arguments #process", function(device)
 
   it("to operators and returned functions are refused", function()
     check_all(undefined_entries())
+  end)
+
+  it("include more online epochs than can be counted", function()
+    local map = gb.som.new { rows = 2, cols = 2, dim = 2 }
+    h.fails("epochs must be in 0..", map.train, map, gb.rand(8, 2), { mode = "online", epochs = 1 << 62 })
   end)
 end)

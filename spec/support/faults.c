@@ -159,9 +159,10 @@ static void report_watched(int signal) {
  * label. faults.watch() ends that. */
 static int l_watch(lua_State *L) {
     const char *label = luaL_optstring(L, 1, NULL);
-    snprintf(watched, sizeof watched, label ? "not ok - the process ended in %s\n" : "", label);
+    snprintf(watched, sizeof watched, "not ok - the process ended in %s\n", label ? label : "");
+    if (!label) *watched = 0;
     lua_growth = 0, most_lua_growth = label ? 256 * GB_MIB : INT64_MAX;
-    alarm(label ? 120 : 0);
+    alarm(label ? 60 : 0);
     return 0;
 }
 

@@ -76,6 +76,25 @@ add("tables with text", function(path)
   return { values, #info.categories.kind }
 end)
 
+local LONG_TABLE = "name,n\n"
+  .. table.concat(h.list(4000, function(i)
+    return ("caf\xe9 number %d,%d\n"):format(i % 20, i)
+  end))
+
+add("long tables", function(path)
+  return gb.load(h.write(path "long.csv", LONG_TABLE), { text = "name", encoding = "latin1" }):sum(1)
+end)
+
+add("large temporaries", function()
+  return gb.fuse(function(x)
+    return ((x * 2):exp():cumsum(2) - x):sum(1):max()
+  end)(gb.rand(300, 300))
+end)
+
+add("k-means", function()
+  return (gb.kmeans(gb.rand(8, 2), 2, { iterations = 2 }))
+end)
+
 add("neighbours", function()
   local model <close> = gb.knn.new({ k = 3 }):fit(gb.rand(8, 2), gb.randint(1, 2, 8))
   return { model:predict(gb.rand(2, 2)) }

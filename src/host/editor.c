@@ -61,10 +61,10 @@ static int l_read(lua_State *L) {
     return 1;
 }
 
-static History *load_history(const char *path) {
+static History *load_history(lua_State *L, const char *path) {
     HistEvent event;
     History *loaded = history_init();
-    if (!loaded) abort();
+    if (!loaded) luaL_error(L, "not enough memory for the history");
     history(loaded, &event, H_SETSIZE, HISTORY_LINES);
     history(loaded, &event, H_SETUNIQUE, 1);
     if (path) history(loaded, &event, H_LOAD, path);
@@ -78,7 +78,7 @@ static int l_remember(lua_State *L) {
     history(lines, &event, H_ENTER, line);
     struct stat file; /* saving sets its mode, which /dev/null must be spared */
     if (!path || (stat(path, &file) == 0 && !S_ISREG(file.st_mode))) return 0;
-    History *saved = load_history(path);
+    History *saved = load_history(L, path);
     history(saved, &event, H_ENTER, line);
     history(saved, &event, H_SAVE, path);
     history_end(saved);
@@ -114,7 +114,7 @@ static void bind_keys(void) {
         {"\\e[1;5D", "ed-prev-word"},
     };
     el_set(editor, EL_EDITOR, "emacs");
-    el_set(editor, EL_ADDFN, "complete", "Complete a name", on_tab);
+    el_wset(editor, EL_ADDFN, L"complete", L"Complete a name", on_tab); /* el_set would leak copies of these */
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         el_set(editor, EL_BIND, keys[i][0], keys[i][1], NULL);
     el_source(editor, NULL);
@@ -132,7 +132,7 @@ void gb_push_editor(lua_State *L) {
     editor = el_init("gibbous", stdin, stdout, stderr);
     if (!editor) luaL_error(L, "cannot start the line editor");
     lua_newtable(L);
-    lines = load_history(push_history_path(L));
+    lines = load_history(L, push_history_path(L));
     luaL_setfuncs(L, (luaL_Reg[]){{"read", l_read}, {"remember", l_remember}, {"files", l_files}, {0}}, 1);
     el_set(editor, EL_HIST, history, lines);
     el_set(editor, EL_PROMPT, prompt);
@@ -141,5 +141,6 @@ void gb_push_editor(lua_State *L) {
 }
 
 void gb_close_editor(void) {
-    if (editor) el_end(editor), history_end(lines);
+    if (editor) el_end(editor);
+    if (lines) history_end(lines);
 }

@@ -100,7 +100,7 @@ return function(map, X, options)
     core.callable(options.on_epoch, "on_epoch")
   end
   local run = {
-    epochs = check.integer(options.epochs or 10, "epochs", 0),
+    epochs = check.integer(options.epochs or 10, "epochs", 0, math.maxinteger // (online and #X or 1)),
     steps = options.steps and check.integer(options.steps, "steps", 0),
     rate = schedule.check(options.rate or { 0.5, 0.01 }, "rate"),
     sigma = schedule.check(options.sigma or { math.max(map.rows, map.cols) / 2, 0.5 }, "sigma"),
