@@ -8,9 +8,6 @@ local programs = require "spec.support.workloads"
 
 local FOREVER = 1 << 40
 
--- A refusal makes Lua collect its whole heap, so its many requests are sampled. GIBBOUS_THOROUGH=1 tries them all.
-local LUA_SAMPLES = os.getenv "GIBBOUS_THOROUGH" and FOREVER or 25
-
 local function held(device)
   collectgarbage()
   collectgarbage() -- what finalisers let go of
@@ -43,9 +40,9 @@ h.each_device("allocation failures #process", function(device)
       local results = {}
 
       -- `count` requests fail, from each in turn. Returns how many runs ended in an error.
-      local function sweep(kind, count, stride)
+      local function sweep(kind, count)
         local errors = 0
-        for first = math.random(stride), FOREVER, stride do
+        for first = 1, FOREVER do
           local label = ("%s, when %s request %d fails (%s)"):format(
             name,
             kind,
@@ -77,16 +74,13 @@ h.each_device("allocation failures #process", function(device)
       end
 
       -- The host's failures cut fused calls short, and a GPU would compile a kernel for every stump.
-      local kinds = device == "cpu" and { "c", "tensor" } or { "tensor" }
-      sweep(kinds[1], FOREVER, 1) -- while the caches are still being filled
+      local kinds = device == "cpu" and { "c", "tensor", "lua" } or { "tensor" }
+      sweep(kinds[1], FOREVER) -- while the caches are still being filled
       check_results()
       local before = held(device)
       for _, kind in ipairs(kinds) do
-        assert.is_true(sweep(kind, FOREVER, 1) > 0)
-        sweep(kind, 1, 1)
-      end
-      if device == "cpu" then
-        assert.is_true(sweep("lua", FOREVER, faults.starve("lua", FOREVER, 0, run) // LUA_SAMPLES + 1) > 0)
+        assert.is_true(sweep(kind, FOREVER) > 0)
+        sweep(kind, 1)
       end
       check_results()
       assert.same(before, held(device))

@@ -14,7 +14,6 @@ local COUNTS = { steps = true, epochs = true, ["..."] = "gb.scan" }
 -- These take more than their definitions say: freeing twice does nothing, and the rest have an obvious meaning.
 local LENIENT = {
   ["gb.free x"] = true,
-  ["gb.kernel args"] = true,
   ["gb.knn:free self"] = true,
   ["gb.lincomb x"] = true,
   ["gb.lincomb y"] = true,
