@@ -70,6 +70,14 @@ h.each_device("correlating columns", function()
     h.fails("at least 2 rows", gb.cov, gb.ones(1, 3))
   end)
 
+  it("gives NaN, not a wrong number, where the squares underflow", function()
+    local X = gb.tensor({ { 1, 2 }, { 2, 4 }, { 3, 5 }, { 4, 4 }, { 5, 5 } }, h.F64)
+    for scale, r in pairs { [1e-150] = 0.7745966692414834, [1e-161] = h.NAN } do
+      local x, y = X[{ {}, 1 }] * scale, X[{ {}, 2 }]
+      h.close({ r, r }, { gb.pearson(x, y), gb.corrcoef(x, y) }, 1e-14)
+    end
+  end)
+
   it("works in panels of columns and pieces of rows #large", function()
     for _, shape in ipairs { { 50, 1100 }, { (1 << 25) + 5, 2 } } do
       local X = gb.randn(shape)

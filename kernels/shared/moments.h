@@ -70,11 +70,14 @@ GB_INLINE double gb_variance(const double *s, double ddof) {
     return s[GB_N] > ddof ? gb_centred_squares(s, s[GB_N]) / (s[GB_N] - ddof) : NAN;
 }
 
+#define GB_FAINTEST 1e-315 /* a smaller mean square has underflowed to fewer than eight digits */
+
 GB_INLINE double gb_correlation(const double *s) {
     double xx = gb_centred_squares(s, s[GB_N]), yy = gb_centred_squares(s + GB_Y, s[GB_N]), product = xx * yy;
     double spread = product > 1e-300 && product < 1e300 ? sqrt(product) : sqrt(xx) * sqrt(yy);
     double r = (s[GB_PRODUCTS] - s[GB_SUM] * (s[GB_Y + GB_SUM] / s[GB_N])) / spread;
-    return spread == 0 || spread == INFINITY ? NAN : r > 1 ? 1 : r < -1 ? -1 : r;
+    double least = s[GB_N] * GB_FAINTEST;
+    return xx < least || yy < least || spread == INFINITY ? NAN : r > 1 ? 1 : r < -1 ? -1 : r;
 }
 
 #endif

@@ -7,6 +7,7 @@ local stream = require "gibbous.stream"
 local gb = core.gb
 
 local NAN = 0 / 0
+local FAINTEST = 1e-315 -- as in kernels/shared/moments.h
 
 local plain = {}
 
@@ -148,9 +149,14 @@ function plain.corrcoef(X, Y, options)
     y = Y == nil and x or stream.rows(b:rankdata(1), {})
   end
   local m = moments(x, y, pairwise)
+  ---Squares that are only rounding, or have underflowed, count as a constant's.
+  ---@param side gibbous.Side
+  ---@return gibbous.Tensor
+  local function usable(side)
+    return gb.where(side.squares:le(m.count * FAINTEST + side.noise), 0, side.squares)
+  end
   return core.fused(function()
-    local xx, yy =
-      gb.where(m.x.squares:le(m.x.noise), 0, m.x.squares), gb.where(m.y.squares:le(m.y.noise), 0, m.y.squares)
+    local xx, yy = usable(m.x), usable(m.y)
     local spread = gb.where(xx:eq(yy), xx, xx:sqrt() * yy:sqrt()) -- so the diagonal is exactly 1
     return gb.where(spread:gt(0), m.products / spread, NAN):clamp(-1, 1):to(dtype)
   end)
