@@ -4,7 +4,7 @@
 # make test    the specs, on every device (DEVICE=cpu|cuda for one; SPECS=files)
 # make bench   time gibbous and the peers that are installed (ONLY=pattern)
 # make install, uninstall (PREFIX=/usr/local, DESTDIR=), dist: see docs/install.md
-# make gpu-check, lint, format, docs, kernel-check, clean: see docs/development.md
+# make test-large, sanitize, fuzz, gpu-check, lint, format, docs, kernel-check, clean: see docs/development.md
 
 BUILD ?= build
 CFLAGS ?= -O2 -g

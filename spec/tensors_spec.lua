@@ -280,3 +280,16 @@ h.each_device("gb.matmul", function()
     h.fails("precision must be", gb.matmul, a, a, { precision = "half" })
   end)
 end)
+
+describe("gb.tensor", function()
+  it("refuses at once a few tables that nest to too many", function()
+    local nested = {}
+    for _ = 1, 7 do
+      local inner = nested
+      nested = h.list(100, function()
+        return inner
+      end)
+    end
+    h.fails("at most 2147483647 innermost tables", gb.tensor, nested)
+  end)
+end)

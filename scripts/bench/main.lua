@@ -27,7 +27,7 @@ local options = parser:parse()
 local rows = {}
 for _, group in ipairs { "core", "rules", "algorithms", "dia", "image", "nn", "scaling", "files", "memory" } do
   for _, row in ipairs(require(group)) do
-    row.group = group
+    row.group, row.cpu_ratio = group, row.cpu_ratio or group == "core" and 1 or nil
     rows[#rows + 1] = row.key:find(options.only) and row or nil
   end
 end

@@ -88,6 +88,15 @@ static void read_element(lua_State *L, reader *r) {
     r->next += gb_dtype_size(r->out->dtype);
 }
 
+/* One table may stand in many places, so a few can nest to more than could ever be visited. */
+static void check_table_count(lua_State *L, const gb_shape *shape) {
+    double tables = 1;
+    for (int axis = 0; axis + 1 < shape->ndim; axis++) tables *= (double)shape->size[axis];
+    if (tables > INT32_MAX)
+        gb_raise(L, "data must have at most %d innermost tables, got shape %s", INT32_MAX,
+                 gb_describe(shape).text);
+}
+
 static void read_nested(lua_State *L, reader *r) {
     int axis = r->at.ndim, index = lua_gettop(L);
     if (axis == r->out->shape.ndim) {
@@ -102,6 +111,7 @@ static void read_nested(lua_State *L, reader *r) {
                  push_path(L, r), size, (int64_t)lua_rawlen(L, index));
     if (size == 0 && (lua_pushnil(L), lua_next(L, index)))
         gb_raise(L, "%s must be a list, got a table with other keys", push_path(L, r));
+    if (axis == 0) check_table_count(L, &r->out->shape);
     r->at.ndim++;
     for (r->at.size[axis] = 1; r->at.size[axis] <= size; r->at.size[axis]++, lua_pop(L, 1)) {
         lua_rawgeti(L, index, r->at.size[axis]);

@@ -60,9 +60,9 @@ void gb_spread(gb_worker *w, int index, int count) {
     w->value[index] = w->buffer[index];
 }
 
-/* Asks for a later block, so that memory is busy while this one is computed. */
+/* The hardware does not foresee the jump to the next row's lanes. */
 static void prefetch(const gb_worker *w, const gb_operand *operand, const char *first, int bytes, int count) {
-    int64_t ahead = w->columnar ? operand->stride[w->plan->axes - 1] : count;
+    int64_t ahead = operand->stride[w->plan->axes - 1];
     for (long line = 0; line < (long)count * bytes; line += 64)
         __builtin_prefetch(first + ahead * bytes + line, 0, 2);
 }

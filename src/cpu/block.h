@@ -11,7 +11,7 @@ typedef struct {
     const gb_loops *loops;
     gb_fault *fault;
     bool columnar;
-    bool streaming;                         /* the operands are too large for the caches */
+    bool streaming;                         /* it walks down columns that are too long for the caches */
     int64_t at[GB_PLAN_AXES];               /* the first lane's position */
     const void *value[GB_MAX_INSTRUCTIONS]; /* each instruction's lanes: its buffer, or a tensor's own memory */
     _Alignas(64) int64_t offsets[GB_LANES];

@@ -157,6 +157,17 @@ static void search_tile(const gb_knn_query *q, int64_t query, double query_norm,
     }
 }
 
+/* For one query, a matrix product would spend longer packing the points than multiplying them. */
+GB_VECTORISED static void multiply_one(const float *query, const float *points, int count, int64_t d,
+                                       float *products) {
+    for (long i = 0; i < count; i++) {
+        float sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (long j = 0; j < d; j++) sum += query[j] * points[i * d + j];
+        products[i] = -2 * sum;
+    }
+}
+
 static void search_queries(const gb_knn_query *q, int64_t first_query, int queries, float *scratch) {
     int64_t n = q->points->shape.size[0], d = q->points->shape.size[1];
     float *projected = scratch, *products = scratch + queries * d;
@@ -167,7 +178,9 @@ static void search_queries(const gb_knn_query *q, int64_t first_query, int queri
     }
     for (int64_t first = 0; first < n && gb_check_interrupt() == GB_OK; first += POINT_TILE) {
         int count = (int)gb_min(POINT_TILE, n - first);
-        if (q->metric == GB_EUCLIDEAN)
+        if (q->metric == GB_EUCLIDEAN && queries == 1 && d >= 32)
+            multiply_one(projected, (const float *)gb_data(q->index) + first * d, count, d, products);
+        else if (q->metric == GB_EUCLIDEAN)
             gb_blas.sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, queries, count, (int)d, -2, projected,
                           (int)d, (const float *)gb_data(q->index) + first * d, (int)d, 0, products, count);
         for (int64_t i = 0; i < queries; i++)

@@ -82,23 +82,27 @@ CAST_LOOPS(f64, double, x, GB_FLOAT_TO_U8, GB_FLOAT_TO_I32, GB_FLOAT_TO_I64)
 #define EACH_WORD(words) _Pragma("GCC unroll 8") for (long w = 0; w < (words); w++)
 #define WORD(state) ((T *)(state))[w * GB_STATE_STRIDE + i]
 
-#define REDUCE_LOOPS(name, type, words, initial, step, merge, finish)                                          \
-    static void name##_start(void *state, int lanes) {                                                         \
-        typedef type T;                                                                                        \
-        EACH_WORD(words) EACH_LANE(i, lanes) WORD(state) = w == 0 ? initial : 0;                               \
-    }                                                                                                          \
-    static void name##_step(void *state, const void *xs, const void *ys, int count, int lanes) {               \
+#define STEP_LOOP(name, type, input, words, step)                                                              \
+    static void name(void *state, const void *xs, const void *ys, int count, int lanes) {                      \
         typedef type T;                                                                                        \
         for (long first = 0; first < count; first += lanes) {                                                  \
             long width = count - first < lanes ? count - first : lanes;                                        \
             EACH_LANE(i, width) {                                                                              \
-                T s[words], x = ((const T *)xs)[first + i], y = ((const T *)ys)[first + i];                    \
+                T s[words], x = ((const input *)xs)[first + i], y = ((const T *)ys)[first + i];                \
                 EACH_WORD(words) s[w] = WORD(state);                                                           \
                 step;                                                                                          \
                 EACH_WORD(words) WORD(state) = s[w];                                                           \
             }                                                                                                  \
         }                                                                                                      \
+    }
+
+#define REDUCE_LOOPS(name, type, words, initial, step, merge, finish)                                          \
+    static void name##_start(void *state, int lanes) {                                                         \
+        typedef type T;                                                                                        \
+        EACH_WORD(words) EACH_LANE(i, lanes) WORD(state) = w == 0 ? initial : 0;                               \
     }                                                                                                          \
+    STEP_LOOP(name##_step, type, type, words, step)                                                            \
+    STEP_LOOP(name##_step_f32, type, float, words, step)                                                       \
     static void name##_merge(void *state, const void *other, int lanes) {                                      \
         typedef type T;                                                                                        \
         EACH_LANE(i, lanes) {                                                                                  \
@@ -118,7 +122,7 @@ CAST_LOOPS(f64, double, x, GB_FLOAT_TO_U8, GB_FLOAT_TO_I32, GB_FLOAT_TO_I64)
     }
 
 #define REDUCE_SET(name)                                                                                       \
-    { name##_start, name##_step, name##_merge, name##_finish }
+    { name##_start, name##_step, name##_step_f32, name##_merge, name##_finish }
 #define REAL_LOOPS(name, ...) REDUCE_LOOPS(name##_f64, double, __VA_ARGS__)
 #define BOTH_LOOPS(name, ...) REAL_LOOPS(name, __VA_ARGS__) REDUCE_LOOPS(name##_i64, int64_t, __VA_ARGS__)
 #define REAL_ENTRY(name)                                                                                       \

@@ -19,6 +19,7 @@ typedef struct {
     void (*start)(void *state, int lanes);
     /* Element i goes to lane i % lanes. */
     void (*step)(void *state, const void *x, const void *y, int count, int lanes);
+    void (*step_f32)(void *state, const void *x, const void *y, int count, int lanes); /* x is widened first */
     void (*merge)(void *state, const void *other, int lanes);
     void (*finish)(void *out, const void *state, int lanes, double n, double ddof);
 } gb_reduce_loops;

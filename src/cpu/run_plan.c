@@ -21,6 +21,7 @@ enum {
 typedef struct {
     int instruction, word, lane_bytes;
     const gb_reduce_loops *loops;
+    int widened; /* a cast from float32 that only the first reduction reads, and so does itself; or -1 */
 } reduction;
 
 typedef struct {
@@ -47,7 +48,7 @@ static gb_worker *this_worker(const job *j) {
     }
     const gb_plan *plan = worker->plan = j->plan;
     worker->fault = j->fault, worker->columnar = j->columnar;
-    worker->streaming = plan->reduces && plan->rows * plan->row_length >= GB_MIB;
+    worker->streaming = j->columnar && j->width == GB_LANES && plan->rows * plan->row_length >= GB_MIB;
     for (int i = 0; i < plan->instruction_count; i++)
         if (plan->instructions[i].opcode == GB_SCALAR)
             gb_run_instruction(worker, i, j->columnar ? j->width : (int)gb_min(plan->row_length, GB_LANES));
@@ -94,15 +95,22 @@ static bool in_phase(const job *j, const reduction *r, int phase) {
 ANY_BEATS(any_beats_f32, float)
 ANY_BEATS(any_beats_f64, double)
 
+static double screen_sign(const job *j) {
+    return j->plan->instructions[j->reductions[0].instruction].op == GB_RD_argmax ? 1 : -1;
+}
+
 /* Whether a block could change the result of argmin or argmax. Few can, and this costs a tenth of a step. */
-static bool passes_screen(const job *j, gb_worker *w, int count, int state_lanes) {
-    const gb_instruction *in = j->plan->instructions;
-    double sign = in[j->reductions[0].instruction].op == GB_RD_argmax ? 1 : -1, best = -INFINITY;
+static bool passes_screen(const job *j, gb_worker *w, int count, double best) {
+    gb_run_instruction(w, j->screened, count);
+    return (j->plan->instructions[j->screened].dtype == GB_F32 ? any_beats_f32 : any_beats_f64)(
+        w->value[j->screened], count, screen_sign(j), best);
+}
+
+static double best_so_far(const job *j, const gb_worker *w, int state_lanes) {
+    double sign = screen_sign(j), best = -INFINITY;
     for (long i = 0; i < state_lanes; i++)
         best = sign * w->state[0][i].f64 > best ? sign * w->state[0][i].f64 : best;
-    gb_run_instruction(w, j->screened, count);
-    return (in[j->screened].dtype == GB_F32 ? any_beats_f32 : any_beats_f64)(w->value[j->screened], count, sign,
-                                                                             best);
+    return best;
 }
 
 static int find_screened(const job *j) {
@@ -119,15 +127,29 @@ static int find_screened(const job *j) {
                : -1;
 }
 
+static int find_widened(const gb_plan *plan, int reduce) {
+    const gb_instruction *all = plan->instructions;
+    int cast = all[reduce].arg[0], readers = 0;
+    for (int i = 0; i < plan->instruction_count; i++)
+        for (int k = 0; k < all[i].arity; k++) readers += all[i].arg[k] == cast;
+    return readers == 1 && all[cast].opcode == GB_CAST && all[cast].varies && all[cast].dtype == GB_F64 &&
+                   all[all[cast].arg[0]].dtype == GB_F32
+               ? cast
+               : -1;
+}
+
 static void run_block(const job *j, gb_worker *w, int phase, int count, int state_lanes) {
     const gb_plan *plan = j->plan;
     for (int i = 0; i < plan->instruction_count; i++)
-        if (plan->instructions[i].varies && plan->instructions[i].phases >> phase & 1)
+        if (plan->instructions[i].varies && plan->instructions[i].phases >> phase & 1 &&
+            i != j->reductions[0].widened)
             gb_run_instruction(w, i, count);
     for (const reduction *r = j->reductions; r < j->reductions + j->reduction_count; r++) {
         const uint8_t *arg = plan->instructions[r->instruction].arg;
+        int x = r->widened < 0 ? arg[0] : plan->instructions[r->widened].arg[0];
         if (in_phase(j, r, phase))
-            r->loops->step(w->state[r->word], w->value[arg[0]], w->value[arg[1]], count, state_lanes);
+            (r->widened < 0 ? r->loops->step : r->loops->step_f32)(w->state[r->word], w->value[x],
+                                                                   w->value[arg[1]], count, state_lanes);
     }
 }
 
@@ -138,13 +160,15 @@ static void run_phase(const job *j, gb_worker *w, int phase, int rows, int64_t f
     int state_lanes = j->columnar ? rows : j->row_lanes, last = plan->axes - 1;
     for (const reduction *r = j->reductions; r < end; r++)
         if (in_phase(j, r, phase)) r->loops->start(w->state[r->word], state_lanes);
-    while (from < to) {
+    for (double best = -INFINITY; from < to;) {
         move_to(w, plan->outer_axes, plan->axes, from);
         int64_t length = j->columnar ? 1 : gb_min(to - from, GB_LANES);
         if (plan->size[last] >= LONG_RUN) length = gb_min(length, plan->size[last] - w->at[last]);
         if (!plan->reduces && length > GB_GROUP) length -= length % GB_GROUP; /* whole groups need no copies */
-        if (j->screened < 0 || passes_screen(j, w, (int)length, state_lanes))
+        if (j->screened < 0 || passes_screen(j, w, (int)length, best)) {
             run_block(j, w, phase, j->columnar ? rows : (int)length, state_lanes);
+            if (j->screened >= 0) best = best_so_far(j, w, state_lanes);
+        }
         from += length;
     }
     for (const reduction *r = j->reductions; r < end && !j->columnar; r++)
@@ -200,13 +224,17 @@ static void divide(job *j) {
     if (plan->phases > 1 || j->units >= ENOUGH_TASKS || plan->row_length * j->width < (int64_t)2 * PART_WORK)
         return;
     int64_t parts = gb_min(plan->row_length * j->width / PART_WORK, (int64_t)8 * ENOUGH_TASKS / j->units);
+    if (j->reduction_count == 1 &&
+        gb_reductions[plan->instructions[j->reductions[0].instruction].op].result == GB_RESULT_INDEX)
+        parts = gb_min(parts, ENOUGH_TASKS / 4); /* each part's screen starts from nothing */
     j->part_length = gb_round_up(gb_ceil_div(plan->row_length, parts), j->columnar ? 1 : GB_LANES);
     j->parts = gb_ceil_div(plan->row_length, j->part_length);
 }
 
 static bool run_tasks(const job *j) {
     int64_t tasks = j->units * j->parts;
-    int threads = gb_cpu_threads(tasks, j->plan->rows * j->plan->row_length);
+    int threads =
+        gb_cpu_threads(tasks, j->plan->rows * j->plan->row_length * gb_max(j->plan->instruction_count / 6, 1));
     bool ready = true;
     gb_worker *main = this_worker(j);
     if (!main) return false;
@@ -244,12 +272,13 @@ static gb_status count_plan(gb_plan *plan) {
 }
 
 static gb_status run(gb_device *device, const gb_plan *plan) {
-    job j = {.plan = plan, .fault = &device->mailbox->fault};
+    job j = {.plan = plan, .fault = &device->mailbox->fault, .reductions[0].widened = -1};
     for (int i = 0; i < plan->instruction_count; i++) {
         const gb_instruction *in = &plan->instructions[i];
         if (in->opcode != GB_REDUCE) continue;
         j.reductions[j.reduction_count++] =
-            (reduction){i, j.words, gb_dtype_size(in->dtype), &gb_cpu_loops()->reductions[in->op][in->dtype]};
+            (reduction){i, j.words, gb_dtype_size(in->dtype), &gb_cpu_loops()->reductions[in->op][in->dtype],
+                        j.words == 0 ? find_widened(plan, i) : -1};
         j.words += gb_reductions[in->op].words;
     }
     divide(&j);

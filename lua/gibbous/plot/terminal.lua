@@ -25,12 +25,9 @@ local PEN = {
 ---@param color? integer
 ---@return string
 local function escape(layer, color)
-  return color and ("\27[%d;2;%d;%d;%dm"):format(
-    layer,
-    color >> 16,
-    color >> 8 & 255,
-    color & 255
-  ) or ("\27[%dm"):format(layer + 1)
+  return color
+      and ("\27[%d;2;%d;%d;%dm"):format(layer, color >> 16, color >> 8 & 255, color & 255)
+    or ("\27[%dm"):format(layer + 1)
 end
 
 ---@param page gibbous.plot.Page
