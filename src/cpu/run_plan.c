@@ -9,6 +9,7 @@
 #include "core/util.h"
 #include "cpu/block.h"
 #include "cpu/cpu.h"
+#include "cpu/screen.h"
 
 enum {
     ROW_LANES = 32, /* partial results along one row */
@@ -30,7 +31,7 @@ typedef struct {
     bool columnar;
     int reduction_count, words;
     reduction reductions[GB_MAX_STATE_WORDS];
-    int screened;  /* the load that a lone argmin or argmax reads, or -1 */
+    gb_screen screen;
     int width;     /* rows in a unit */
     int row_lanes; /* lanes that one row's state is spread over */
     int64_t units, parts, part_length;
@@ -86,47 +87,6 @@ static bool in_phase(const job *j, const reduction *r, int phase) {
     return j->plan->instructions[r->instruction].stage == phase + 1;
 }
 
-#define ANY_BEATS(name, T)                                                                                     \
-    GB_VECTORISED static bool name(const void *values, long count, double sign, double best) {                 \
-        int any = 0;                                                                                           \
-        for (long i = 0; i < count; i++) any |= !((T)sign * ((const T *)values)[i] <= (T)best);                \
-        return any;                                                                                            \
-    }
-ANY_BEATS(any_beats_f32, float)
-ANY_BEATS(any_beats_f64, double)
-
-static double screen_sign(const job *j) {
-    return j->plan->instructions[j->reductions[0].instruction].op == GB_RD_argmax ? 1 : -1;
-}
-
-/* Whether a block could change the result of argmin or argmax. Few can, and this costs a tenth of a step. */
-static bool passes_screen(const job *j, gb_worker *w, int count, double best) {
-    gb_run_instruction(w, j->screened, count);
-    return (j->plan->instructions[j->screened].dtype == GB_F32 ? any_beats_f32 : any_beats_f64)(
-        w->value[j->screened], count, screen_sign(j), best);
-}
-
-static double best_so_far(const job *j, const gb_worker *w, int state_lanes) {
-    double sign = screen_sign(j), best = -INFINITY;
-    for (long i = 0; i < state_lanes; i++)
-        best = sign * w->state[0][i].f64 > best ? sign * w->state[0][i].f64 : best;
-    return best;
-}
-
-static int find_screened(const job *j) {
-    const gb_instruction *all = j->plan->instructions, *reduce = &all[j->reductions[0].instruction];
-    if (j->columnar || j->reduction_count != 1 || gb_reductions[reduce->op].result != GB_RESULT_INDEX ||
-        j->plan->row_length <= GB_LANES)
-        return -1;
-    for (int i = 0; i < j->plan->instruction_count; i++)
-        if (all[i].opcode == GB_STORE && all[i].varies) return -1;
-    int input = reduce->arg[0], source = all[input].opcode == GB_CAST ? all[input].arg[0] : input;
-    return reduce->dtype == GB_F64 && all[source].opcode == GB_LOAD && all[source].varies &&
-                   gb_is_float(all[source].dtype)
-               ? source
-               : -1;
-}
-
 static int find_widened(const gb_plan *plan, int reduce) {
     const gb_instruction *all = plan->instructions;
     int cast = all[reduce].arg[0], readers = 0;
@@ -165,9 +125,9 @@ static void run_phase(const job *j, gb_worker *w, int phase, int rows, int64_t f
         int64_t length = j->columnar ? 1 : gb_min(to - from, GB_LANES);
         if (plan->size[last] >= LONG_RUN) length = gb_min(length, plan->size[last] - w->at[last]);
         if (!plan->reduces && length > GB_GROUP) length -= length % GB_GROUP; /* whole groups need no copies */
-        if (j->screened < 0 || passes_screen(j, w, (int)length, best)) {
+        if (j->screen.load < 0 || gb_passes_screen(j->screen, w, (int)length, best)) {
             run_block(j, w, phase, j->columnar ? rows : (int)length, state_lanes);
-            if (j->screened >= 0) best = best_so_far(j, w, state_lanes);
+            if (j->screen.load >= 0) best = gb_best_so_far(j->screen, w, state_lanes);
         }
         from += length;
     }
@@ -264,9 +224,7 @@ static gb_status count_plan(gb_plan *plan) {
     char **listing;
     GB_TRY(gb_plan_lookup(&seen, plan, "", 0, sizeof *listing, (void **)&listing));
     if (!*listing) *listing = gb_list_plan(plan), gb_counters.kernels_compiled++;
-    plan->kind = !plan->reduces      ? "map"
-                 : plan->phases == 1 ? "map then reduce"
-                                     : "row",
+    plan->kind = !plan->reduces ? "map" : plan->phases == 1 ? "map then reduce" : "row";
     plan->source = *listing;
     return GB_OK;
 }
@@ -282,7 +240,9 @@ static gb_status run(gb_device *device, const gb_plan *plan) {
         j.words += gb_reductions[in->op].words;
     }
     divide(&j);
-    j.screened = find_screened(&j);
+    j.screen = GB_NO_SCREEN;
+    if (!j.columnar && j.reduction_count == 1)
+        j.screen = gb_find_screen(plan, &plan->instructions[j.reductions[0].instruction]);
     int64_t bytes = j.parts > 1 ? j.units * j.parts * j.words * j.width * (int64_t)sizeof(gb_scalar) : 0;
     if (bytes) GB_TRY(gb_allocate(device, bytes, (void **)&j.partials));
     bool ran = run_tasks(&j);
