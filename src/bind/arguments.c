@@ -94,6 +94,13 @@ gb_device *gb_option_device(lua_State *L, int options, gb_device *absent) {
     return absent;
 }
 
+gb_device *gb_optional_device(lua_State *L) {
+    bool named = gb_check_arguments(L, 0, 1, NULL).count > 0;
+    gb_device *device = named ? gb_check_device(L, 1) : gb_option_device(L, 0, NULL);
+    gb_check(L, gb_start_device(device));
+    return device;
+}
+
 int gb_option_tensor(lua_State *L, int options, const char *key) {
     if (!gb_push_option(L, options, key)) return 0;
     gb_check_tensor(L, -1, key);

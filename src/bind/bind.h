@@ -7,12 +7,18 @@
 
 #include <lauxlib.h>
 #include <lua.h>
+#include <string.h>
 
 #include "core/device.h"
 #include "core/record.h"
 
 /* Chunks of the library's own Lua code have names that start with this. */
 #define GB_LIBRARY_CHUNK "=gibbous"
+
+/* Whether a frame, filled in by lua_getinfo's "S", runs Lua code that is not the library's. */
+static inline bool gb_is_users_frame(const lua_Debug *frame) {
+    return *frame->what != 'C' && strncmp(frame->source, GB_LIBRARY_CHUNK, strlen(GB_LIBRARY_CHUNK)) != 0;
+}
 
 /* errors.c. A message gets the caller's line and the name of the public function that the caller used, both
  * found on the call stack when it is raised. */
@@ -87,6 +93,7 @@ gb_shape gb_check_sizes(lua_State *L, int first, int last,
 gb_value gb_check_value(lua_State *L, int index, const char *what); /* a tensor, number or boolean */
 bool gb_to_dtype(lua_State *L, int index, gb_dtype *dtype);
 gb_device *gb_check_device(lua_State *L, int index);
+gb_device *gb_optional_device(lua_State *L); /* the only argument's, or the default one; started */
 
 /* convert.c */
 void gb_push_scalar(lua_State *L, gb_scalar value, gb_dtype dtype);

@@ -7,13 +7,6 @@
 
 static int count_arguments(lua_State *L, int most) { return gb_check_arguments(L, 0, most, NULL).count; }
 
-/* The device named by the only argument, or the default one; started. */
-static gb_device *optional_device(lua_State *L) {
-    gb_device *device = count_arguments(L, 1) ? gb_check_device(L, 1) : gb_option_device(L, 0, NULL);
-    gb_check(L, gb_start_device(device));
-    return device;
-}
-
 static void set_integer(lua_State *L, const char *key, int64_t value) {
     lua_pushinteger(L, value), lua_setfield(L, -2, key);
 }
@@ -46,7 +39,9 @@ static int l_device_count(lua_State *L) {
     return 1;
 }
 
-static int l_device_description(lua_State *L) { return lua_pushstring(L, optional_device(L)->description), 1; }
+static int l_device_description(lua_State *L) {
+    return lua_pushstring(L, gb_optional_device(L)->description), 1;
+}
 
 static int l_set_device(lua_State *L) {
     gb_check_arguments(L, 1, 1, NULL);
@@ -60,7 +55,7 @@ static int l_init(lua_State *L) {
         lua_pushfstring(L, "cuda:%I", (lua_Integer)gb_max(gb_check_integer(L, 1, "device"), 0));
         lua_replace(L, 1);
     }
-    gb_set_default_device(optional_device(L));
+    gb_set_default_device(gb_optional_device(L));
     return 0;
 }
 
@@ -88,7 +83,7 @@ static int l_empty_cache(lua_State *L) {
 }
 
 static int l_memory_info(lua_State *L) {
-    gb_device *device = optional_device(L);
+    gb_device *device = gb_optional_device(L);
     int64_t free_bytes, total_bytes;
     gb_check(L, device->backend->memory_info(device, &free_bytes, &total_bytes));
     lua_createtable(L, 0, 4);

@@ -1,7 +1,6 @@
 /* errors.c: messages of the form "script.lua:12: gb.sum: what it needs, got what it got". */
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "bind/bind.h"
 #include "core/interrupt.h"
@@ -49,7 +48,7 @@ static _Noreturn void raise_text(lua_State *L, const char *text) {
         lua_getinfo(L, "Sf", &frame);
         if (lua_rawget(L, -2) == LUA_TSTRING) name = lua_tostring(L, -1); /* the table keeps it alive */
         lua_pop(L, 1);
-        if (*frame.what != 'C' && strncmp(frame.source, GB_LIBRARY_CHUNK, strlen(GB_LIBRARY_CHUNK)) != 0) break;
+        if (gb_is_users_frame(&frame)) break;
     }
     luaL_where(L, level);
     lua_pushfstring(L, "%s: %s", name, text);

@@ -20,13 +20,7 @@ static int l_set_memory_limit(lua_State *L) {
 }
 
 /* gb.memory_limit([device]) */
-static int l_memory_limit(lua_State *L) {
-    gb_device *device =
-        gb_check_arguments(L, 0, 1, NULL).count ? gb_check_device(L, 1) : gb_option_device(L, 0, NULL);
-    gb_check(L, gb_start_device(device));
-    lua_pushinteger(L, gb_capacity(device));
-    return 1;
-}
+static int l_memory_limit(lua_State *L) { return lua_pushinteger(L, gb_capacity(gb_optional_device(L))), 1; }
 
 /* core.is_mapped(x) */
 static int l_is_mapped(lua_State *L) {

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -31,8 +30,7 @@ static int64_t milliseconds(void) {
 
 static bool is_users_code(lua_State *L, int level) {
     lua_Debug frame;
-    return lua_getstack(L, level, &frame) && lua_getinfo(L, "S", &frame) && *frame.what != 'C' &&
-           strncmp(frame.source, GB_LIBRARY_CHUNK, strlen(GB_LIBRARY_CHUNK)) != 0;
+    return lua_getstack(L, level, &frame) && lua_getinfo(L, "S", &frame) && gb_is_users_frame(&frame);
 }
 
 static bool returns_caught_error(lua_State *L, lua_Debug *event) {
