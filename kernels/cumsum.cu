@@ -1,7 +1,7 @@
 /* cumsum.cu: running sums along the middle axis of [outer, n, inner], with the same bits on every run.
  * Split  A thread has RUN consecutive elements of one column. The runs' totals are summed the same way,
- * recursively, and give each run its start. (CUB's single-pass scan adds in an order that varies.) Bound Memory
- * bandwidth: two reads and a write. */
+ *        recursively, and give each run its start. (CUB's single-pass scan adds in an order that varies.)
+ * Bound  Memory bandwidth: two reads and a write. */
 #include "launch.cuh"
 
 namespace {

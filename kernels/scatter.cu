@@ -1,8 +1,9 @@
 /* scatter.cu: assigns or adds rows by index, with no float atomics, so the bits are the same on every run.
  * Split  The indices are sorted, which makes each target row one segment, and the sorted list is cut into
- * pieces of equal length. A thread sums one column of one piece. It delivers the segments that lie inside the
- * piece, and leaves the ends of the others for a second kernel to join, so one popular row costs no more than
- * many. Bound  Memory bandwidth: the source is read once. */
+ *        pieces of equal length. A thread sums one column of one piece. It delivers the segments that lie
+ *        inside the piece, and leaves the ends of the others for a second kernel to join, so one popular row
+ *        costs no more than many.
+ * Bound  Memory bandwidth: the source is read once. */
 #include "launch.cuh"
 
 namespace {

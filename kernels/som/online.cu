@@ -1,7 +1,7 @@
 /* online.cu: a run of online SOM steps, for a map of any size and type.
  * Split  Each block of a cooperative grid owns some units, in shared memory if they fit, and a team of lanes
- * has one unit at a time. One pass applies the last step's pull and measures the next sample, so a step needs
- *        one grid barrier. A small map is one block, and needs none.
+ *        has one unit at a time. One pass applies the last step's pull and measures the next sample, so a step
+ *        needs one grid barrier. A small map is one block, and needs none.
  * Bound  Latency: the barrier, and reading the blocks' best matches back. */
 #include "som/som.cuh"
 

@@ -1,8 +1,8 @@
 /* resident.cu: a run of online SOM steps with the whole float32 map in registers.
  * Split  A team of lanes has a unit or two for the whole run, and keeps its weights and their differences from
- * the sample. Samples and schedules reach shared memory many steps at a time. Distances are summed in float32;
- *        if the two least are too close for that to tell, the step is decided again in float64. Blocks exchange
- *        their bids through one word each, which costs less than a grid barrier.
+ *        the sample. Samples and schedules reach shared memory many steps at a time. Distances are summed in
+ *        float32; if the two least are too close for that to tell, the step is decided again in float64.
+ *        Blocks exchange their bids through one word each, which costs less than a grid barrier.
  * Bound  Issue rate in one block: four instructions a weight. With more, the round trip to the L2 cache. */
 #include <cuda/atomic>
 

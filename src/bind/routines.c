@@ -1,5 +1,5 @@
-/* routines.c: the primitives behind selection, sorting, neighbours and maps. The Lua code that calls them has
- * checked the arguments and brought them to the shapes in core/device.h. */
+/* routines.c: the primitives behind selection, sorting, factorisations, neighbours and maps. The Lua code that
+ * calls them has checked the arguments and brought them to the shapes in core/device.h. */
 #include "core/routines.h"
 #include "bind/bind.h"
 

@@ -93,6 +93,4 @@ gb_dtype gb_functor_compute(const gb_functor *f, const gb_value *args, gb_dtype 
 gb_dtype gb_reduction_result(const gb_reduction *r, gb_dtype input);
 gb_dtype gb_reduction_compute(const gb_reduction *r, gb_dtype input);
 
-#define GB_UNPACK(...) __VA_ARGS__
-
 #endif

@@ -139,8 +139,8 @@ static void run_thread(const job *j) {
     int64_t first = j->tiles * thread / threads, end = j->tiles * (thread + 1) / threads;
     for (int64_t unit = first * TILE; unit < end * TILE; unit++) {
         const double *place = (const double *)gb_data(j->run->grid) + 2 * gb_min(unit, j->units - 1);
-        j->places[unit / TILE].down[unit % TILE] = place[0],
-                                           j->places[unit / TILE].across[unit % TILE] = place[1];
+        j->places[unit / TILE].down[unit % TILE] = place[0];
+        j->places[unit / TILE].across[unit % TILE] = place[1];
     }
     for (int64_t tile = first; tile < end; tile++) transpose(j, tile, false);
     run_steps(j, first, end);

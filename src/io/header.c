@@ -6,8 +6,7 @@
 #include "core/util.h"
 #include "io/survey.h"
 
-/* Whether the numbers look like the labels of columns: 0, 1, 2 as pandas writes, years, or a long even scale.
- */
+/* Whether the numbers look like the labels of columns: years, or a long even scale. */
 static bool is_axis(const gb_record *record, const gb_table_options *options) {
     int64_t count = 0;
     double start = 0, step = 0, last = 0;

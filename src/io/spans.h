@@ -1,6 +1,6 @@
 /* spans.h: small steps through the text of a cell, for cells.c and disguises.c. */
-#ifndef GB_SPANS_H
-#define GB_SPANS_H
+#ifndef GB_IO_SPANS_H
+#define GB_IO_SPANS_H
 
 #include <string.h>
 #include <strings.h>
