@@ -50,6 +50,16 @@ function check.positive(value, what)
   return value
 end
 
+---@param value any
+---@param what string
+---@return number
+function check.not_negative(value, what)
+  if check.finite(value, what) < 0 then
+    core.expected(value, what, "at least 0")
+  end
+  return value
+end
+
 ---A finite number or a tensor.
 ---@param value any
 ---@param what string
@@ -107,11 +117,12 @@ function check.is_float(x)
   return dtype == "float32" or dtype == "float64"
 end
 
----A tensor's own type if that is a float, else float32.
+---float64 if either tensor is, else float32.
 ---@param x gibbous.Tensor
+---@param other? gibbous.Tensor
 ---@return gibbous.Dtype
-function check.float_dtype(x)
-  return x:dtype() == "float64" and "float64" or "float32"
+function check.float_dtype(x, other)
+  return (x:dtype() == "float64" or other and other:dtype() == "float64") and "float64" or "float32"
 end
 
 ---@param value any
@@ -139,7 +150,7 @@ function check.indices(value, x)
   return check.is_float(value) and core.whole_or_zero(value) or value
 end
 
-local LARGEST = 1e150 -- squared differences stay inside float64
+check.LARGEST = 1e150 -- squared differences stay inside float64
 
 ---Refuses a matrix with NaN, an infinity or a huge value, naming the first such row. Waits.
 ---@param x gibbous.Tensor
@@ -147,10 +158,10 @@ local LARGEST = 1e150 -- squared differences stay inside float64
 ---@param before? integer rows, if x is a piece
 ---@return gibbous.Tensor
 function check.finite_rows(x, what, before)
-  if x:norm2() < LARGEST then
+  if x:norm2() < check.LARGEST then
     return x
   end
-  local usable = x:abs():max(2):to("float64"):le(LARGEST)
+  local usable = x:abs():max(2):to("float64"):le(check.LARGEST)
   if not usable:all() then
     local row = usable:argmin()
     local found = x[row]:has_nan() and "NaN" or x[row]:has_inf() and "an infinity" or "a magnitude above 1e150"

@@ -49,7 +49,7 @@ function plain.spearman(x, y, axis, options)
   end
   local from_end = check.axis(axis, math.max(x:ndim(), y:ndim())) - math.max(x:ndim(), y:ndim()) - 1
   local r = gb.pearson(x:rankdata(from_end), y:rankdata(from_end), from_end, options)
-  return r:to(y:dtype() == "float64" and "float64" or check.float_dtype(x))
+  return r:to(check.float_dtype(x, y))
 end
 
 ---@param value any
@@ -95,12 +95,10 @@ end
 function plain.cov(X, Y, options)
   options = check.options(options, "ddof, nan, device, distributed")
   local _ <close> = ranks.guard(options.distributed)
-  if check.finite(options.ddof or 1, "ddof") < 0 then
-    core.expected(options.ddof, "ddof", "at least 0")
-  end
+  local ddof = check.not_negative(options.ddof or 1, "ddof")
   local x, y, pairwise, dtype = check_columns(X, Y, options)
   local m = moments(x, y, pairwise)
-  local freedom = m.count - (options.ddof or 1)
+  local freedom = m.count - ddof
   return gb.where(freedom:gt(0), m.products / freedom, NAN):to(dtype)
 end
 
@@ -185,7 +183,7 @@ function plain.xcorr(x, y, L, options)
     return (sums * a):sum(2)
   end)
   sums = coefficients and (sums / a:norm2() / b:norm2()):clamp(-1, 1) or sums
-  return sums:to(y:dtype() == "float64" and "float64" or check.float_dtype(x))
+  return sums:to(check.float_dtype(x, y))
 end
 
 require("gibbous.publish").plain(plain)

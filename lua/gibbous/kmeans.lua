@@ -38,7 +38,7 @@ function plain.cdist(A, B, options)
     check.fail("A and B must have the same number of columns, got %d and %d", A:size(2), (B or A):size(2))
   end
   B = B or A
-  local dtype = B:dtype() == "float64" and "float64" or check.float_dtype(A)
+  local dtype = check.float_dtype(A, B)
   if metric == "cosine" then
     A, B = neighbors.directions(A, "A"), neighbors.directions(B, "B")
   end

@@ -41,8 +41,7 @@ local function right_sides(A, B)
   check.together(A, B)
   return check_matrix(B:ndim() == 1 and B:unsqueeze(2) or B, "B"),
     function(solutions)
-      local dtype = B:dtype() == "float64" and "float64" or check.float_dtype(A)
-      return (B:ndim() == 1 and solutions:flatten() or solutions):to(dtype)
+      return (B:ndim() == 1 and solutions:flatten() or solutions):to(check.float_dtype(A, B))
     end
 end
 

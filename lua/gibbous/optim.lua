@@ -4,7 +4,7 @@ local core = require "gibbous.core"
 local watch = require "gibbous.watch"
 local gb = core.gb
 
----Each may be a number or a tensor, which is how a schedule gets into gb.scan.
+---Most may be tensors, which is how a schedule gets into gb.scan.
 ---@class gibbous.StepOptions
 ---@field rate? number|gibbous.Tensor 0.01; for Adam 0.001
 ---@field decay? number|gibbous.Tensor
@@ -16,16 +16,6 @@ local gb = core.gb
 
 -- The last parameters are not called `options`, or an empty state would be taken for them.
 local optim = {}
-
----@param value any
----@param what string
----@return number
-local function not_negative(value, what)
-  if check.finite(value, what) < 0 then
-    core.expected(value, what, "at least 0")
-  end
-  return value
-end
 
 ---@param w any
 ---@param grad any
@@ -39,7 +29,7 @@ local function check_step(w, grad, settings, keys)
   end
   for name, value in pairs(check.options(settings, keys)) do
     if name ~= "betas" then
-      check.parameter(name == "step" and check.positive(value, name) or value, name, not_negative)
+      check.parameter(name == "step" and check.positive(value, name) or value, name, check.not_negative)
     end
   end
   return settings or {}
@@ -181,7 +171,7 @@ function optim.adam_step(w, grad, state, settings)
   if
     type(betas) ~= "table"
     or #betas ~= 2
-    or math.max(not_negative(betas[1], "betas[1]"), not_negative(betas[2], "betas[2]")) >= 1
+    or math.max(check.not_negative(betas[1], "betas[1]"), check.not_negative(betas[2], "betas[2]")) >= 1
   then
     check.fail "betas must be two numbers from 0 to below 1"
   end

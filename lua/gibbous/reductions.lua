@@ -135,13 +135,11 @@ for name, worst in pairs { min = math.huge, max = -math.huge } do
 end
 
 function spread.nanvar(x, axes, ddof)
-  if check.finite(ddof or 0, "ddof") < 0 then
-    core.expected(ddof, "ddof", "at least 0")
-  end
+  ddof = check.not_negative(ddof or 0, "ddof")
   local wide = x:to "float64"
   local shifted = wide - blended.nanmin(wide, axes) -- so that a constant gives exact zeros
   local squares = gb.where(x:isnan(), 0, shifted - blended.nanmean(shifted, axes)):sum_squares(axes, KEEP)
-  local count = present(x, axes):to "float64" - (ddof or 0)
+  local count = present(x, axes):to "float64" - ddof
   return gb.where(count:gt(0), squares / count, NAN), check.float_dtype(x)
 end
 
@@ -214,7 +212,7 @@ end
 
 ---@type gibbous.Formula
 local function dist(x, axes, y)
-  return (x:to "float64" - y):norm2(axes, KEEP), y:dtype() == "float64" and "float64" or check.float_dtype(x)
+  return (x:to "float64" - y):norm2(axes, KEEP), check.float_dtype(x, y)
 end
 
 ---√Σ (x − y)²

@@ -36,7 +36,7 @@ local function multiply(matrix, x, what, ndim, options)
   check.together(values, check.ndim(x, what, ndim))
   check_length(x, what, transpose and pattern.rows or pattern.cols, transpose and "row" or "column")
   local vectors, length = as_rows(x), transpose and pattern.cols or pattern.rows
-  local dtype = x:dtype() == "float64" and "float64" or values:dtype()
+  local dtype = check.float_dtype(values, x)
   local out = options.out ~= nil and check.tensor(options.out, "out") or nil
   if out and (out:ndim() ~= ndim or #out ~= length or #as_rows(out) ~= #vectors) then
     core.expected(out, "out", "of shape " .. check.describe { length, x:shape()[2] })

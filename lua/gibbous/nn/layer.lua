@@ -33,16 +33,6 @@ function layer.pair(value, what, least)
   end)
 end
 
----@param value any
----@param what string
----@return number
-function layer.not_negative(value, what)
-  if check.finite(value, what) < 0 then
-    core.expected(value, what, "at least 0")
-  end
-  return value
-end
-
 ---The shape of an argument whose elements are not needed, so that it may be given as a shape.
 ---@param value any
 ---@param what string
@@ -59,6 +49,13 @@ function layer.shape(value, what, least)
     shape[axis] = check.integer(value[axis], "a size of " .. what, 0)
   end
   return shape
+end
+
+---@param shape integer[]
+function layer.not_empty(shape)
+  if shape[#shape - 1] == 0 or shape[#shape] == 0 then
+    check.fail("an image must have at least 1 row and 1 column, got shape %s", check.describe(shape))
+  end
 end
 
 ---`shape` with other sizes on its last two axes.
@@ -111,7 +108,7 @@ end
 ---@param other? gibbous.Tensor
 ---@return gibbous.Tensor x as float64 if either is, else as float32
 function layer.real(x, other)
-  return x:to(other and other:dtype() == "float64" and "float64" or check.float_dtype(x))
+  return x:to(check.float_dtype(x, other))
 end
 
 ---Delivers a new result as the options out, alpha and beta ask.

@@ -96,7 +96,7 @@ local function define(name, neighborhood, keys)
   normalization[name] = function(x, k, a, b, options)
     options = check.options(options, keys)
     local around = neighborhood(check.ndim(x, "x", 2, true):shape(), k, options)
-    a, b, x = layer.not_negative(a, "a"), check.finite(b, "b"), layer.real(x)
+    a, b, x = check.not_negative(a, "a"), check.finite(b, "b"), layer.real(x)
     local D = denominator(deviations(x, around), around, a)
     if check.flag(options.denominator, "denominator") then
       return x * D ^ -b, D
@@ -109,7 +109,7 @@ local function define(name, neighborhood, keys)
     local shape = check.ndim(x, "x", 2, true):shape()
     local around, D = neighborhood(shape, k, options), options.denominator
     check.together(layer.delta(delta, shape), x)
-    a, b, x = layer.not_negative(a, "a"), check.finite(b, "b"), layer.real(x, delta)
+    a, b, x = check.not_negative(a, "a"), check.finite(b, "b"), layer.real(x, delta)
     local m = deviations(x, around)
     D = D == nil and denominator(m, around, a) or layer.delta(D, shape, "denominator"):to(x:dtype())
     local direct = delta * D ^ -b
@@ -133,7 +133,7 @@ local function shrinkage(w, radius, options)
     axes = check.ndim(w, "w", 1, true):ndim() == 1 and 1 or select(2, shapes.partition(1, w:ndim()))
   end
   local norms = w:norm2(axes, { keepdims = true })
-  return gb.where(norms:le(check.parameter(radius, "radius", layer.not_negative)), 1, radius / norms)
+  return gb.where(norms:le(check.parameter(radius, "radius", check.not_negative)), 1, radius / norms)
 end
 
 ---@param w gibbous.Tensor

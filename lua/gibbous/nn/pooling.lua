@@ -25,9 +25,8 @@ local function measure(shape, k, options)
       check.describe(window),
       check.describe(padding)
     )
-  elseif shape[#shape - 1] == 0 or shape[#shape] == 0 then
-    check.fail("an image must have at least 1 row and 1 column, got shape %s", check.describe(shape))
   end
+  layer.not_empty(shape)
   local windows, pooled =
     layer.windows(shape, window, layer.pair(options.stride or window, "stride", 1), padding)
   return windows, pooled, window[1] * window[2]
@@ -83,7 +82,7 @@ end
 ---@return number eps
 local function split_runs(x, axis, n, options)
   local op = check.choice(options.op, "op", { "norm", "max", "sum_squares", "first", "mean" })
-  local eps, shape = layer.not_negative(options.eps or 0, "eps"), x:shape()
+  local eps, shape = check.not_negative(options.eps or 0, "eps"), x:shape()
   axis, n = check.axis(axis, #shape), check.integer(n or 2, "n", 1)
   if shape[axis] % n ~= 0 then
     check.fail("n must divide the %d entries on axis %d, got %d", shape[axis], axis, n)

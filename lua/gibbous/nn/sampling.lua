@@ -121,9 +121,7 @@ function sampling.resize_bilinear(x, size, options)
   local shape, scale = check.ndim(x, "x", 2, true):shape(), check.options(options, "scale").scale
   local rows, columns, resized = shape[#shape - 1], shape[#shape], layer.pair(size, "size", 1)
   scale, x = scale == nil and {} or layer.both(scale, "scale", check.positive), layer.real(x)
-  if rows == 0 or columns == 0 then
-    check.fail("an image must have at least 1 row and 1 column, got shape %s", check.describe(shape))
-  end
+  layer.not_empty(shape)
   local top, bottom, down = sample_axis(x, rows, resized[1], scale[1])
   local left, right, across = sample_axis(x, columns, resized[2], scale[2])
   local pixels = x:reshape(x:numel() // (rows * columns), 1, rows * columns)

@@ -46,7 +46,7 @@ end
 local CHOICES = {
   topology = grid.TOPOLOGIES,
   neighborhood = grid.NEIGHBORHOODS,
-  missing = { "error", "ignore" },
+  missing = state.MISSING,
   mode = { "", "batch", "online" },
   toroidal = { 0, 1 },
   untouched = { 0, 1 },

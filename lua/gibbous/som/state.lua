@@ -5,9 +5,7 @@ local grid = require "gibbous.som.grid"
 local stream = require "gibbous.stream"
 local gb = core.gb
 
-local state = { metatable = { __name = "gibbous.Som" } }
-
-local MISSING = { "error", "ignore" }
+local state = { metatable = { __name = "gibbous.Som" }, MISSING = { "error", "ignore" } }
 
 ---Gives a map its settings: those of its options, or its own again, since a script may have changed them.
 ---@param map gibbous.Som
@@ -19,7 +17,7 @@ function state.settle(map, from)
   map.topology = check.choice(from.topology, "topology", grid.TOPOLOGIES)
   map.toroidal = check.flag(from.toroidal, "toroidal")
   map.neighborhood = check.choice(from.neighborhood, "neighborhood", grid.NEIGHBORHOODS)
-  map.missing = check.choice(from.missing, "missing", MISSING)
+  map.missing = check.choice(from.missing, "missing", state.MISSING)
 end
 
 ---The weights, which a script may have replaced.
@@ -73,7 +71,7 @@ local function verify(map, piece, what, before)
       what,
       before + piece:isnan():all(2):argmax()
     )
-  elseif piece:has_inf() or #piece > 0 and piece:abs():nanmax() > 1e150 then
+  elseif piece:has_inf() or #piece > 0 and piece:abs():nanmax() > check.LARGEST then
     check.finite_rows(gb.where(piece:isnan(), 0, piece), what, before)
   end
   return piece
