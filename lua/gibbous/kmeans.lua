@@ -1,4 +1,4 @@
--- gb.kmeans and gb.cdist.
+-- gb.kmeans: Lloyd's algorithm, started by k-means++.
 local check = require "gibbous.check"
 local core = require "gibbous.core"
 local neighbors = require "gibbous.neighbors"
@@ -7,43 +7,6 @@ local stream = require "gibbous.stream"
 local gb = core.gb
 
 local plain = {}
-
----@param A gibbous.Tensor
----@param B gibbous.Tensor
----@return gibbous.Tensor squares a × b, in float64
-local function squared_distances(A, B)
-  return (A:unsqueeze(2):to "float64" - B):sum_squares(3)
-end
-
----@param A gibbous.Tensor
----@param B gibbous.Tensor
----@param metric string
----@return gibbous.Tensor
-local function distances(A, B, metric)
-  if metric == "euclidean" or metric == "cosine" then
-    return metric == "cosine" and squared_distances(A, B) / 2 or squared_distances(A, B):sqrt()
-  end
-  local gaps = (A:unsqueeze(2):to "float64" - B):abs()
-  return metric == "manhattan" and gaps:sum(3) or gaps:max(3)
-end
-
----The distance from each row of A to each of B, by direct differences in float64.
----@param A gibbous.Tensor a × d
----@param B? gibbous.Tensor b × d; by default A
----@param options? { metric?: string }
----@return gibbous.Tensor
-function plain.cdist(A, B, options)
-  local metric = check.choice(check.options(options, "metric").metric, "metric", neighbors.METRICS)
-  if check.ndim(A, "A", 2):size(2) ~= check.ndim(B or A, "B", 2):size(2) then
-    check.fail("A and B must have the same number of columns, got %d and %d", A:size(2), (B or A):size(2))
-  end
-  B = B or A
-  local dtype = check.float_dtype(A, B)
-  if metric == "cosine" then
-    A, B = neighbors.directions(A, "A"), neighbors.directions(B, "B")
-  end
-  return core.fused(distances, A, B, metric):to(dtype)
-end
 
 ---The numbers of some rows, drawn in proportion to their weights.
 ---@param rows gibbous.Rows
@@ -72,7 +35,7 @@ local function spread_centers(rows, k)
   ---Each row's squared distance from the nearest centre, were each candidate to join them.
   local function try(candidates, before, piece)
     local so_far = nearest[{ { before + 1, before + #piece } }]
-    return core.fused(squared_distances, candidates, piece):minimum_(so_far:to(rows.device))
+    return core.fused(neighbors.squared_distances, candidates, piece):minimum_(so_far:to(rows.device))
   end
   for i = 1, k do
     local numbers = i == 1 and gb.randint(1, rows.total, 1, { device = nearest:device() })

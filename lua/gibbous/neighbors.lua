@@ -42,6 +42,14 @@ function neighbors.directions(rows, what, before)
   return wide:div_(core.fused(norms, wide))
 end
 
+---Between every row of A and every row of B, by direct differences.
+---@param A gibbous.Tensor
+---@param B gibbous.Tensor
+---@return gibbous.Tensor squares a × b, in float64
+function neighbors.squared_distances(A, B)
+  return (A:unsqueeze(2):to "float64" - B):sum_squares(3)
+end
+
 ---The filter's copy is centred, and scaled by a power of two so that its largest value is near 2^10.
 ---That leaves half precision room for queries 64 times as far out.
 ---@param points gibbous.Tensor
