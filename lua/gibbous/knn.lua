@@ -267,7 +267,7 @@ end
 ---@param X gibbous.Tensor
 ---@param Q? gibbous.Tensor
 ---@param k? integer 5
----@param options? { squared?: boolean, metric?: string, dtype?: "float32"|"float64", device?: string }
+---@param options? gibbous.SearchOptions
 ---@return gibbous.Tensor distances
 ---@return gibbous.Tensor indices
 function knn.search(X, Q, k, options)

@@ -156,7 +156,7 @@ function Rows:shared(x)
 end
 
 ---Rows by their numbers in the whole job, beside the source.
----@param numbers gibbous.Tensor the first rank's count
+---@param numbers gibbous.Tensor only the first rank's are used
 ---@return gibbous.Tensor
 function Rows:take(numbers)
   local X = self.source
