@@ -122,7 +122,7 @@ function watch.snapshot(root)
       tests[#tests + 1] = test
       for key, value in next, fields do
         places = places + 1
-        if type(value) == "table" or type(value) == "function" or type(value) == "userdata" then
+        if type(value) == "table" or type(value) == "function" then
           visit(value, type(key) == "string" and name .. "." .. key or name .. "[...]")
         end
       end
