@@ -34,7 +34,7 @@ else
 all: $(HOST) $(MODULE) $(CUDA_MODULE)
 	$(if $(NVCC),,@echo "No CUDA toolkit (nvcc) was found, so this build runs on the CPU only.")
 
-include make/io.mk make/host.mk make/cuda.mk make/check.mk make/install.mk $(wildcard make/mpi.mk)
+include make/io.mk make/host.mk make/cuda.mk make/mpi.mk make/check.mk make/install.mk
 
 demo: all
 	$(HOST) $(if $(DEVICE),--device $(DEVICE)) scripts/demo.lua $(DATA)

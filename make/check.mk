@@ -37,7 +37,7 @@ $(KERNEL_CHECK): $(call objects,tools/kernel_check.c $(addprefix src/cuda/,codeg
 C_FILES = $(shell find src tools spec -name '*.c')
 FORMATTED = $(shell find src kernels tools spec -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 LUA_FOLDERS := lua types scripts spec tools
-TIDY := $(addprefix tidy/,$(if $(NVCC),$(C_FILES),$(filter-out src/cuda/%,$(C_FILES))))
+TIDY := $(addprefix tidy/,$(filter-out $(if $(NVCC),,src/cuda/%) $(if $(MPI_LIBS),,src/mpi/%),$(C_FILES)))
 
 .PHONY: $(TIDY)
 $(TIDY): tidy/%: $(BUILD)/gen/modules.def

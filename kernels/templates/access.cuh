@@ -9,8 +9,8 @@
  *   begin_row        stage 0
  *   Phase<P>         State, start, merge, run (a chunk) and finish (stage P + 1)
  *   store_row        writes the row's results
- *   run and store_row also leave what they overwrite in `next`, so that a loop over steps need not load it
- * again. */
+ *
+ * run and store_row also leave what they overwrite in `next`, so that a loop need not load it again. */
 #include "shared/launch.h"
 #include "shared/math.h"
 

@@ -1,7 +1,7 @@
 /* column.cuh: maps, then reductions along axes that are far apart in memory, as in column sums.
  * Split  A thread's four lanes are four neighbouring rows of the plan, and a team of GB_TEAM threads shares
- * their length. gridDim.y blocks may share it further; the last of them merges their states. Bound  Memory
- * bandwidth. */
+ *        their length. gridDim.y blocks may share it further; the last of them merges their states.
+ * Bound  Memory bandwidth. */
 #include "templates/merge.cuh"
 
 using P = Phase<0>;

@@ -1,6 +1,7 @@
 /* map.cuh: a plan without reductions.
  * Split  A thread has one chunk. If GB_LOOP, it takes that chunk through every step, with its state in
- * registers. Bound  Memory bandwidth. */
+ *        registers.
+ * Bound  Memory bandwidth. */
 extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_constant__ Args args) {
     gb_i64 index = (gb_i64)blockIdx.x * GB_BLOCK + threadIdx.x;
     if (index >= args.launch.chunks) return;

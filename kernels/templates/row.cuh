@@ -1,8 +1,9 @@
 /* row.cuh: reductions along the axes that are closest in memory, and maps before, between and after them.
  * Split  A team of GB_TEAM threads (part of a warp, or a block) has one row. If GB_RESIDENT, the row is loaded
- * once and stays in registers through every phase, and if GB_LOOP through every step. Otherwise each phase
- * streams it. A streamed row with one phase may be shared by gridDim.y blocks, the last of which merges their
- * states. Bound  Memory bandwidth; latency when looping. */
+ *        once and stays in registers through every phase, and if GB_LOOP through every step. Otherwise each
+ *        phase streams it. A streamed row with one phase may be shared by gridDim.y blocks, the last of which
+ *        merges their states.
+ * Bound  Memory bandwidth; latency when looping. */
 #include "templates/merge.cuh"
 
 struct Share {

@@ -1,7 +1,7 @@
-/* tile.cuh: a plan without reductions, one of whose inputs runs along the last axis but one, as in a
- * transposing copy. Split  A block has 64 x 64 elements of the last two axes, a warp 32 x 16 and a thread 4
- * x 4. Reads and writes then both use whole sectors, and the first-level cache does the work of a tile in
- * shared memory. Bound  Memory bandwidth. */
+/* tile.cuh: a plan without reductions that transposes an input, as a transposing copy does.
+ * Split  A block has 64 x 64 elements of the last two axes, a warp 32 x 16 and a thread 4 x 4. Reads and writes
+ *        then both use whole sectors, and the first-level cache does the work of a tile in shared memory.
+ * Bound  Memory bandwidth. */
 extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_constant__ Args args) {
     constexpr int DOWN = GB_AXES - 2, ACROSS = GB_AXES - 1;
     unsigned tiles_across = (args.size[ACROSS] + 63) / 64, lane = threadIdx.x % 32, warp = threadIdx.x / 32;

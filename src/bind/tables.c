@@ -17,9 +17,9 @@ static char character_field(lua_State *L, int index, const char *key) {
 }
 
 /* Pushes the spans of the list of strings on top of the stack. */
-static const gb_span *push_spans(lua_State *L, int64_t *count) {
+static const gb_text_span *push_spans(lua_State *L, int64_t *count) {
     *count = (int64_t)lua_rawlen(L, -1);
-    gb_span *spans = lua_newuserdatauv(L, *count * sizeof *spans, 0);
+    gb_text_span *spans = lua_newuserdatauv(L, *count * sizeof *spans, 0);
     for (int64_t i = 0; i < *count; i++, lua_pop(L, 1)) {
         size_t length;
         lua_rawgeti(L, -2, i + 1);
@@ -48,7 +48,7 @@ static gb_table_options push_options(lua_State *L, int index) {
     return o;
 }
 
-static void append_span(lua_State *L, int64_t position, gb_span span) {
+static void append_span(lua_State *L, int64_t position, gb_text_span span) {
     lua_pushlstring(L, span.text, span.length);
     lua_rawseti(L, -2, position);
 }
@@ -109,7 +109,7 @@ static int l_write_table(lua_State *L) {
                                .decimal = character_field(L, 3, "decimal")};
     bool gzip = gb_option_flag(L, 3, "gzip");
     lua_getfield(L, 3, "header");
-    table.header = (gb_span){lua_tostring(L, -1), (int64_t)lua_rawlen(L, -1)};
+    table.header = (gb_text_span){lua_tostring(L, -1), (int64_t)lua_rawlen(L, -1)};
     gb_column_labels *columns = lua_newuserdatauv(L, count * sizeof *columns, 0);
     lua_getfield(L, 3, "labels");
     for (int64_t i = 0; i < count; i++, lua_pop(L, 1)) {

@@ -6,19 +6,19 @@
 #include "core/util.h"
 #include "io/table.h"
 
-gb_span gb_category(const gb_categories *c, int32_t code) {
+gb_text_span gb_category(const gb_categories *c, int32_t code) {
     const int64_t *ends = (const int64_t *)c->ends.data;
     int64_t start = code ? ends[code - 1] : 0;
-    return (gb_span){c->text.data + start, ends[code] - start};
+    return (gb_text_span){c->text.data + start, ends[code] - start};
 }
 
-static int compare(gb_span a, gb_span b) {
+static int compare(gb_text_span a, gb_text_span b) {
     int order = memcmp(a.text, b.text, gb_min(a.length, b.length));
     return order ? order : (a.length > b.length) - (a.length < b.length);
 }
 
 /* A slot holds a code plus 1, or 0. */
-static int32_t *find_slot(const gb_categories *c, gb_span span) {
+static int32_t *find_slot(const gb_categories *c, gb_text_span span) {
     for (uint64_t i = crc32_z(0, (const Bytef *)span.text, span.length);; i++) {
         int32_t *slot = &c->slots[i & (c->capacity - 1)];
         if (!*slot || compare(gb_category(c, *slot - 1), span) == 0) return slot;
@@ -34,7 +34,7 @@ static gb_status grow(gb_categories *c) {
     return GB_OK;
 }
 
-gb_status gb_find_category(gb_categories *c, gb_span span, int32_t *code) {
+gb_status gb_find_category(gb_categories *c, gb_text_span span, int32_t *code) {
     if (2 * c->count >= c->capacity) GB_TRY(grow(c));
     int32_t *slot = find_slot(c, span);
     if (!*slot) {

@@ -8,13 +8,13 @@
 
 enum { MOST_DIGITS = 400, EXACT_DIGITS = 19 }; /* %f writes up to 309 before the mark; uint64 holds any 19 */
 
-int gb_excerpt_length(gb_span span) {
+int gb_excerpt_length(gb_text_span span) {
     int length = (int)gb_min(span.length, 60);
     while (length > 0 && length < span.length && (span.text[length] & 0xc0) == 0x80) length--;
     return length;
 }
 
-static bool take_thousands(gb_span *span, const char *mark) {
+static bool take_thousands(gb_text_span *span, const char *mark) {
     return *mark == ' ' ? take_space(span) : *mark == '\'' ? take_apostrophe(span) : take(span, mark);
 }
 
@@ -25,7 +25,7 @@ typedef struct {
     uint64_t mantissa; /* the digits, if there are few enough */
 } decimal;
 
-static inline int64_t gather_digits(gb_span *span, decimal *d) {
+static inline int64_t gather_digits(gb_text_span *span, decimal *d) {
     const char *at = span->text, *end = at + span->length;
     int64_t count = d->count;
     uint64_t mantissa = d->mantissa;
@@ -33,12 +33,12 @@ static inline int64_t gather_digits(gb_span *span, decimal *d) {
     for (; at < end && is_digit(*at) && count < MOST_DIGITS; at++)
         d->digits[count++] = *at, mantissa = 10 * mantissa + (*at - '0');
     int64_t taken = at - span->text;
-    d->count = count, d->mantissa = mantissa, *span = (gb_span){at, end - at};
+    d->count = count, d->mantissa = mantissa, *span = (gb_text_span){at, end - at};
     return taken;
 }
 
 /* Groups have three digits, or in India two before the last. */
-static bool gather_groups(gb_span *span, decimal *d, const char *mark, int64_t leading) {
+static bool gather_groups(gb_text_span *span, decimal *d, const char *mark, int64_t leading) {
     int64_t group = 3;
     while (take_thousands(span, mark)) {
         group = gather_digits(span, d);
@@ -48,7 +48,7 @@ static bool gather_groups(gb_span *span, decimal *d, const char *mark, int64_t l
 }
 
 /* Fortran writes 1.0D+03. */
-static bool gather_exponent(gb_span *span, decimal *d) {
+static bool gather_exponent(gb_text_span *span, decimal *d) {
     char letter = (char)(*span->text | 32);
     span->text++, span->length--;
     bool negative = take(span, "-"), has_sign = negative || take(span, "+");
@@ -81,7 +81,7 @@ static bool is_mark(char c, const gb_table_options *o) {
     return o->decimal ? c == o->decimal : (c == '.' || c == ',') && !(o->thousands && c == *o->thousands);
 }
 
-static bool parse_number(gb_span span, const gb_table_options *o, gb_cell *cell) {
+static bool parse_number(gb_text_span span, const gb_table_options *o, gb_cell *cell) {
     bool negative = *span.text == '-';
     if (negative || *span.text == '+')
         span.text++, span.length--;
@@ -110,19 +110,19 @@ static bool parse_number(gb_span span, const gb_table_options *o, gb_cell *cell)
     return true;
 }
 
-static bool equal(gb_span a, gb_span b) {
+static bool equal(gb_text_span a, gb_text_span b) {
     return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
 }
 
-static bool is_usual_missing(gb_span span) {
+static bool is_usual_missing(gb_text_span span) {
     static const char *const words[] = {"NA",   "N/A", "n/a",  "#N/A", "<NA>", "NaN",
                                         "-nan", "nan", "NULL", "null", "NAN",  "-NaN"};
     for (int i = 0; i < GB_COUNT(words) && span.length <= 4; i++)
-        if (equal(span, (gb_span){words[i], (int64_t)strlen(words[i])})) return true;
+        if (equal(span, (gb_text_span){words[i], (int64_t)strlen(words[i])})) return true;
     return false;
 }
 
-gb_cell gb_parse_cell(gb_span span, const gb_table_options *o) {
+gb_cell gb_parse_cell(gb_text_span span, const gb_table_options *o) {
     const gb_cell missing = {GB_CELL_MISSING, .value = NAN};
     if (span.length == 0) return missing;
     for (int64_t i = 0; i < o->missing_count; i++)

@@ -12,7 +12,7 @@ typedef struct {
 
 static phrase place(const gb_table *table, int64_t line, int64_t column) {
     phrase out;
-    gb_span name = gb_column_name(&table->layout, column);
+    gb_text_span name = gb_column_name(&table->layout, column);
     if (name.length == 0) return PHRASE(out, "line %" PRId64 ", column %" PRId64, line, column + 1);
     return PHRASE(out, "line %" PRId64 ", column %" PRId64 " (\"%.*s\")", line, column + 1, GB_QUOTED(name));
 }
@@ -39,7 +39,7 @@ gb_status gb_refuse_width(const gb_table *table, const gb_record *record) {
 }
 
 /* The marks with which the text would be a number. */
-static bool find_marks(gb_span span, gb_table_options *marks) {
+static bool find_marks(gb_text_span span, gb_table_options *marks) {
     static const gb_table_options styles[] = {
         {.decimal = '.'},
         {.decimal = ','},
@@ -54,7 +54,7 @@ static bool find_marks(gb_span span, gb_table_options *marks) {
     return false;
 }
 
-static phrase advice_on_quantity(gb_span span, int64_t position) {
+static phrase advice_on_quantity(gb_text_span span, int64_t position) {
     phrase out, rest;
     gb_table_options marks;
     rest = PHRASE(rest,
@@ -73,16 +73,16 @@ static phrase advice_on_quantity(gb_span span, int64_t position) {
     return PHRASE(out, "a number with its thousands separated; pass {thousands = \"%s\"}", marks.thousands);
 }
 
-gb_status gb_refuse_disguise(const gb_table *table, const gb_column *column, gb_span cell) {
+gb_status gb_refuse_disguise(const gb_table *table, const gb_column *column, gb_text_span cell) {
     return GB_FAIL("%s holds text such as \"%.*s\", %s",
                    place(table, column->first_line, column->position).text, GB_QUOTED(cell),
                    advice_on_quantity(cell, column->position).text);
 }
 
-gb_status gb_refuse_mixture(const gb_table *table, const gb_column *column, int64_t line, gb_span cell) {
+gb_status gb_refuse_mixture(const gb_table *table, const gb_column *column, int64_t line, gb_text_span cell) {
     bool text_first = column->kind == GB_CELL_TEXT;
     int64_t text_line = text_first ? column->first_line : line;
-    gb_span text = text_first ? gb_category(column->categories, 0) : cell;
+    gb_text_span text = text_first ? gb_category(column->categories, 0) : cell;
     phrase where = place(table, text_line, column->position), title = {""};
     if (gb_find_disguise(text))
         return GB_FAIL("%s holds \"%.*s\", %s", where.text, GB_QUOTED(text),
@@ -96,7 +96,7 @@ gb_status gb_refuse_mixture(const gb_table *table, const gb_column *column, int6
                    text_line, title.text, column->position + 1);
 }
 
-gb_status gb_refuse_value(const gb_table *table, const gb_column *column, int64_t line, gb_span cell,
+gb_status gb_refuse_value(const gb_table *table, const gb_column *column, int64_t line, gb_text_span cell,
                           gb_dtype dtype) {
     bool missing = gb_parse_cell(cell, &table->options).kind == GB_CELL_MISSING;
     return GB_FAIL("%s holds \"%.*s\", and %s cannot hold %s; pass {dtype = \"float64\"}",
@@ -106,7 +106,8 @@ gb_status gb_refuse_value(const gb_table *table, const gb_column *column, int64_
                                                   : "that");
 }
 
-gb_status gb_refuse_second_mark(const gb_table *table, const gb_column *column, int64_t line, gb_span cell) {
+gb_status gb_refuse_second_mark(const gb_table *table, const gb_column *column, int64_t line,
+                                gb_text_span cell) {
     return GB_FAIL("%s holds \"%.*s\", and %s has a number with \"%c\"; if one mark separates thousands, pass "
                    "{thousands = \",\"} or {thousands = \".\"}, and if a column holds labels, name it in text",
                    place(table, line, column->position).text, GB_QUOTED(cell),

@@ -2,7 +2,7 @@
 #include "core/util.h"
 #include "io/spans.h"
 
-static int64_t take_digits(gb_span *span) {
+static int64_t take_digits(gb_text_span *span) {
     int64_t count = 0;
     while (count < span->length && is_digit(span->text[count])) count++;
     span->text += count, span->length -= count;
@@ -11,19 +11,19 @@ static int64_t take_digits(gb_span *span) {
 
 static bool is_letter(char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }
 
-static int64_t take_letters(gb_span *span) {
+static int64_t take_letters(gb_text_span *span) {
     int64_t count = 0;
     for (; span->length > 0 && is_letter(*span->text); span->text++, span->length--) count++;
     return count;
 }
 
-static bool has_twelve_hours(gb_span span) {
-    gb_span end = {span.text + gb_max(span.length - 2, 0), gb_min(span.length, 2)};
+static bool has_twelve_hours(gb_text_span span) {
+    gb_text_span end = {span.text + gb_max(span.length - 2, 0), gb_min(span.length, 2)};
     return is_word(end, "AM") || is_word(end, "PM");
 }
 
 /* Dates and times that do not sort in order of time, as 2024-01-15 and 09:30 do. */
-static bool is_unsortable_date(gb_span span) {
+static bool is_unsortable_date(gb_text_span span) {
     static const char *const joints[] = {"/", "-", ".", NULL};
     static const char *const months[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul",
                                          "Aug", "Sep", "Oct", "Nov", "Dec", NULL};
@@ -44,7 +44,7 @@ static bool is_unsortable_date(gb_span span) {
 static const char *const signs[] = {"-", "+", "\u2212", NULL};
 
 /* Steps over digits with any marks between them, and returns whether there was a mark. */
-static bool take_figures(gb_span *span) {
+static bool take_figures(gb_text_span *span) {
     static const char *const marks[] = {",", ".", NULL}, *const exponents[] = {"e-", "e+", "E-", "E+", NULL};
     bool marked = false;
     for (take_digits(span);; marked = true, take_digits(span)) {
@@ -55,7 +55,7 @@ static bool take_figures(gb_span *span) {
     }
 }
 
-gb_disguise gb_find_disguise(gb_span span) {
+gb_disguise gb_find_disguise(gb_text_span span) {
     static const char *const symbols[] = {"$", "R$", "\u20ac", "\u00a3", "\u00a5", "\u20b9", "%",
                                           "(", ")",  "\u00b0", "=\"",    "\"",     "'",      NULL};
     static const char *const bounds[] = {"<=", ">=", "<", ">", NULL};

@@ -33,7 +33,7 @@ gb_status gb_profile_columns(survey *s) {
         if (!has_width(s, &s->sample.rows[index])) continue;
         s->axes_below += is_axis(&record, s->options);
         for (int64_t i = 0; i < record.filled; i++) {
-            gb_span span = record.cells[i], above = gb_column_name(s->layout, i);
+            gb_text_span span = record.cells[i], above = gb_column_name(s->layout, i);
             gb_cell cell = gb_parse_cell(span, s->options);
             profile *p = &s->profiles[i];
             bool is_quantity =
@@ -51,14 +51,14 @@ gb_status gb_profile_columns(survey *s) {
 
 static bool is_numeric(const profile *p) { return p->numbers > 0 && p->numbers >= p->texts; }
 
-static bool is_plain(gb_span span, char separator) {
+static bool is_plain(gb_text_span span, char separator) {
     for (int64_t i = 0; i < span.length; i++)
         if (span.text[i] == separator || strchr(" \"\r\n", span.text[i])) return false;
     return true;
 }
 
 /* People write these for a missing value. */
-static bool is_placeholder(gb_span span) {
+static bool is_placeholder(gb_text_span span) {
     return span.length <= 3 && strchr("?-.*", span.text[0]) && span.text[span.length - 1] == span.text[0];
 }
 
@@ -66,7 +66,7 @@ comparison gb_compare_record(const survey *s, const gb_record *record) {
     comparison c = {.counts_from_zero = record->filled > 1};
     int64_t indexed = record->count > 0 && record->cells[0].length == 0;
     for (int64_t i = 0; i < gb_min(record->count, s->sample.width); i++) {
-        gb_span span = record->cells[i];
+        gb_text_span span = record->cells[i];
         gb_cell cell = gb_parse_cell(span, s->options);
         const profile *p = &s->profiles[i];
         if (i >= indexed && i < record->filled)

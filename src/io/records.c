@@ -8,22 +8,22 @@ _Static_assert(GB_MOST_COLUMNS == 2097152, "the message above states it");
 
 static bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
-static gb_span trimmed(const char *from, const char *to) {
+static gb_text_span trimmed(const char *from, const char *to) {
     while (from < to && is_blank(*from)) from++;
     while (from < to && is_blank(to[-1])) to--;
-    return (gb_span){from, to - from};
+    return (gb_text_span){from, to - from};
 }
 
-static int64_t cell_count(const gb_records *r) { return r->cells.size / (int64_t)sizeof(gb_span); }
+static int64_t cell_count(const gb_records *r) { return r->cells.size / (int64_t)sizeof(gb_text_span); }
 
-static gb_status add_cell(gb_records *r, gb_span cell) {
+static gb_status add_cell(gb_records *r, gb_text_span cell) {
     if (r->cells.size + (int64_t)sizeof cell > r->cells.capacity) GB_TRY(gb_reserve(&r->cells, sizeof cell));
-    ((gb_span *)r->cells.data)[cell_count(r)] = cell;
+    ((gb_text_span *)r->cells.data)[cell_count(r)] = cell;
     r->cells.size += sizeof cell;
     return GB_OK;
 }
 
-static gb_status cut(gb_records *r, gb_span line) {
+static gb_status cut(gb_records *r, gb_text_span line) {
     const char *at = line.text, *end = at + line.length;
     if (r->separator == ' ') {
         while (cell_count(r) <= GB_MOST_COLUMNS) {
@@ -31,7 +31,7 @@ static gb_status cut(gb_records *r, gb_span line) {
             const char *start = at;
             while (at < end && !is_blank(*at)) at++;
             if (at == start) break;
-            GB_TRY(add_cell(r, (gb_span){start, at - start}));
+            GB_TRY(add_cell(r, (gb_text_span){start, at - start}));
         }
         return GB_OK;
     }
@@ -47,7 +47,7 @@ static gb_status cut(gb_records *r, gb_span line) {
 static void on_cell(void *text, size_t length, void *records) {
     gb_records *r = records;
     if (r->status != GB_OK || cell_count(r) > GB_MOST_COLUMNS || (!text && r->separator == ' ')) return;
-    gb_span cell = text ? trimmed(text, (char *)text + length) : (gb_span){0};
+    gb_text_span cell = text ? trimmed(text, (char *)text + length) : (gb_text_span){0};
     r->status = gb_append(&r->unquoted, cell.text, cell.length);
     if (r->status == GB_OK) r->status = add_cell(r, cell);
 }
@@ -56,7 +56,7 @@ static void on_row(int ending, void *records) { ((gb_records *)records)->row_end
 static int is_space(unsigned char c) { return c == ' '; }
 static int is_tab(unsigned char c) { return c == '\t'; }
 
-static int64_t count_quotes(gb_span line) {
+static int64_t count_quotes(gb_text_span line) {
     int64_t count = 0;
     for (int64_t i = 0; i < line.length; i++) count += line.text[i] == '"';
     return count;
@@ -89,15 +89,15 @@ static gb_status unquote(gb_records *r, gb_line line, gb_record *record) {
     }
     if (csv_error(&r->parser) == CSV_ENOMEM) return GB_FAIL_MEMORY("out of memory");
     GB_TRY(r->status);
-    record->quoted = quotes / 2 - count_quotes((gb_span){r->unquoted.data, r->unquoted.size});
-    gb_span *cells = (gb_span *)r->cells.data;
+    record->quoted = quotes / 2 - count_quotes((gb_text_span){r->unquoted.data, r->unquoted.size});
+    gb_text_span *cells = (gb_text_span *)r->cells.data;
     for (int64_t i = 0, offset = 0; i < cell_count(r); offset += cells[i++].length)
         cells[i].text = r->unquoted.data + offset;
     return GB_OK;
 }
 
 static gb_status split(gb_records *r, gb_line line, gb_record *record) {
-    gb_span span = line.span;
+    gb_text_span span = line.span;
     *record = (gb_record){.line = r->lines.number};
     r->cells.size = 0;
     if (span.length > 0 && span.text[0] == '#') {
@@ -111,9 +111,9 @@ static gb_status split(gb_records *r, gb_line line, gb_record *record) {
     if (cell_count(r) > GB_MOST_COLUMNS && !record->comment) record->broken = TOO_WIDE;
     if (record->broken) {
         r->cells.size = 0;
-        GB_TRY(add_cell(r, (gb_span){"?", 1}));
+        GB_TRY(add_cell(r, (gb_text_span){"?", 1}));
     }
-    record->cells = (const gb_span *)r->cells.data;
+    record->cells = (const gb_text_span *)r->cells.data;
     record->count = record->filled = cell_count(r);
     while (record->filled > 0 && record->cells[record->filled - 1].length == 0) record->filled--;
     return GB_OK;

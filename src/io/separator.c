@@ -37,8 +37,8 @@ static gb_status take_announcement(gb_lines *lines, char *separator) {
     gb_line line;
     gb_mark_lines(lines);
     GB_TRY(gb_next_line(lines, &line));
-    gb_span s = line.span;
-    if (s.length == 7 && s.text[0] == '"' && s.text[6] == '"') s = (gb_span){s.text + 1, 5};
+    gb_text_span s = line.span;
+    if (s.length == 7 && s.text[0] == '"' && s.text[6] == '"') s = (gb_text_span){s.text + 1, 5};
     if (s.length == 5 && memcmp(s.text, "sep=", 4) == 0 && s.text[4] != '"') {
         if (!*separator) *separator = s.text[4];
         gb_mark_lines(lines);

@@ -48,7 +48,7 @@ typedef struct {
     bool words_differ;
     bool needless_quotes;  /* some cell would read the same without any */
     bool counts_from_zero; /* 0, 1, 2, … above fractions */
-    gb_span first_word;
+    gb_text_span first_word;
 } comparison;
 
 comparison gb_compare_record(const survey *s, const gb_record *record);

@@ -44,7 +44,7 @@ static gb_cell whole_number(int64_t x) {
     return (gb_cell){GB_CELL_NUMBER, .is_integer = true, .integer = x, .value = (double)x};
 }
 
-static gb_status encode(gb_column *column, int64_t line, gb_span span, gb_cell *cell) {
+static gb_status encode(gb_column *column, int64_t line, gb_text_span span, gb_cell *cell) {
     int32_t code;
     if (!column->categories) column->categories = calloc(1, sizeof *column->categories);
     if (!column->categories) return GB_FAIL_MEMORY("out of memory");
@@ -58,7 +58,7 @@ static gb_status encode(gb_column *column, int64_t line, gb_span span, gb_cell *
 }
 
 /* A file has one decimal mark. It is certain once a number shows that it does not separate thousands. */
-static gb_status note_mark(gb_table *table, const gb_column *column, int64_t line, gb_span span,
+static gb_status note_mark(gb_table *table, const gb_column *column, int64_t line, gb_text_span span,
                            const gb_cell *cell) {
     if (!table->mark) {
         table->mark = cell->mark, table->mark_line = line, table->mark_column = column->position;
@@ -72,7 +72,7 @@ static gb_status note_mark(gb_table *table, const gb_column *column, int64_t lin
 
 static gb_status read_cell(gb_table *table, gb_column *column, const gb_record *record, gb_dtype dtype,
                            void *to) {
-    gb_span span = record->cells[column->position];
+    gb_text_span span = record->cells[column->position];
     gb_cell cell = gb_parse_cell(span, &table->options);
     if (cell.kind != GB_CELL_MISSING) {
         enum gb_cell_kind kind = column->as_text ? GB_CELL_TEXT : cell.kind;

@@ -13,11 +13,11 @@ enum { GB_LONGEST_LINE = 64 << 20, GB_MOST_COLUMNS = 1 << 21, GB_MOST_CATEGORIES
 typedef struct {
     const char *text;
     int64_t length;
-} gb_span;
+} gb_text_span;
 
 /* For "%.*s" in a message. */
 #define GB_QUOTED(span) gb_excerpt_length(span), (span).text
-int gb_excerpt_length(gb_span span);
+int gb_excerpt_length(gb_text_span span);
 
 typedef struct {
     const char *encoding; /* iconv's name, or NULL for UTF-8 */
@@ -28,7 +28,7 @@ typedef struct {
     int64_t skip;           /* leading lines */
     const int64_t *skipped; /* other lines, ascending */
     int64_t skipped_count;
-    const gb_span *missing; /* more ways to write NA */
+    const gb_text_span *missing; /* more ways to write NA */
     int64_t missing_count;
     const double *missing_values; /* numbers that mean NA, however they are written */
     int64_t missing_value_count;
@@ -47,8 +47,8 @@ typedef struct {
 } gb_lines;
 
 typedef struct {
-    gb_span span; /* no text at the end of the file; valid until the next line is read */
-    int ending;   /* bytes of the line end that follow it */
+    gb_text_span span; /* no text at the end of the file; valid until the next line is read */
+    int ending;        /* bytes of the line end that follow it */
 } gb_line;
 
 gb_status gb_open_lines(gb_lines *lines, gb_input *input, const gb_table_options *options);
@@ -59,13 +59,13 @@ void gb_rewind_lines(gb_lines *lines);
 
 /* records.c: cuts lines into cells, without their quotes and surrounding blanks. Blank rows are passed over. */
 typedef struct {
-    const gb_span *cells; /* valid until the next record is read */
-    int64_t count;        /* 0 at the end of the file */
-    int64_t filled;       /* the count, less the empty cells at the end */
-    int64_t line, quoted; /* its first line, and how many of its cells had quotes */
-    bool comment;         /* it starts with "# " or "##"; the cells are the rest, and quotes mean nothing */
-    bool hashed;          /* it starts with some other "#", so it may be a comment or a row */
-    const char *broken;   /* why it has no usable cells, or NULL */
+    const gb_text_span *cells; /* valid until the next record is read */
+    int64_t count;             /* 0 at the end of the file */
+    int64_t filled;            /* the count, less the empty cells at the end */
+    int64_t line, quoted;      /* its first line, and how many of its cells had quotes */
+    bool comment;       /* it starts with "# " or "##"; the cells are the rest, and quotes mean nothing */
+    bool hashed;        /* it starts with some other "#", so it may be a comment or a row */
+    const char *broken; /* why it has no usable cells, or NULL */
 } gb_record;
 
 typedef struct {
@@ -90,11 +90,11 @@ typedef struct {
     double value;
 } gb_cell;
 
-gb_cell gb_parse_cell(gb_span span, const gb_table_options *options);
+gb_cell gb_parse_cell(gb_text_span span, const gb_table_options *options);
 
 /* disguises.c: text that stands for a quantity, which numbering as a category would garble. */
 typedef enum { GB_PLAIN_TEXT, GB_GROUPED_NUMBER, GB_DECORATED_NUMBER, GB_DATE } gb_disguise;
-gb_disguise gb_find_disguise(gb_span span);
+gb_disguise gb_find_disguise(gb_text_span span);
 
 /* categories.c: numbers distinct texts as they come, and sorts them at the end. */
 typedef struct {
@@ -103,9 +103,9 @@ typedef struct {
     int32_t *order, *ranks; /* after sorting: the code at each rank, and the rank of each code */
 } gb_categories;
 
-gb_status gb_find_category(gb_categories *categories, gb_span span, int32_t *code); /* from 0 */
+gb_status gb_find_category(gb_categories *categories, gb_text_span span, int32_t *code); /* from 0 */
 void gb_sort_categories(gb_categories *categories);
-gb_span gb_category(const gb_categories *categories, int32_t code);
+gb_text_span gb_category(const gb_categories *categories, int32_t code);
 void gb_release_categories(gb_categories *categories);
 
 /* layout.c: what the start of the file says about the rest. */
@@ -120,7 +120,7 @@ typedef struct {
 
 /* Sets the records' separator, and leaves them where they were. */
 gb_status gb_find_layout(gb_records *records, gb_table_layout *layout);
-gb_span gb_column_name(const gb_table_layout *layout, int64_t column); /* may be empty */
+gb_text_span gb_column_name(const gb_table_layout *layout, int64_t column); /* may be empty */
 
 /* separator.c */
 gb_status gb_find_separator(gb_records *records);
@@ -178,22 +178,23 @@ static inline int64_t gb_column_count(const gb_table *table) {
 /* complaints.c: why a table is refused, and what to pass. Each returns GB_ERROR. */
 gb_status gb_refuse_record(const gb_record *record); /* a broken one */
 gb_status gb_refuse_width(const gb_table *table, const gb_record *record);
-gb_status gb_refuse_mixture(const gb_table *table, const gb_column *column, int64_t line, gb_span cell);
-gb_status gb_refuse_disguise(const gb_table *table, const gb_column *column, gb_span cell);
-gb_status gb_refuse_value(const gb_table *table, const gb_column *column, int64_t line, gb_span cell,
+gb_status gb_refuse_mixture(const gb_table *table, const gb_column *column, int64_t line, gb_text_span cell);
+gb_status gb_refuse_disguise(const gb_table *table, const gb_column *column, gb_text_span cell);
+gb_status gb_refuse_value(const gb_table *table, const gb_column *column, int64_t line, gb_text_span cell,
                           gb_dtype dtype);
-gb_status gb_refuse_second_mark(const gb_table *table, const gb_column *column, int64_t line, gb_span cell);
+gb_status gb_refuse_second_mark(const gb_table *table, const gb_column *column, int64_t line,
+                                gb_text_span cell);
 gb_status gb_refuse_uncertain_mark(const gb_table *table);
 
 /* table_writer.c. Text arrives quoted and safe. */
 typedef struct {
-    const gb_span *labels; /* to write in place of the codes 1 to `count`, or NULL */
+    const gb_text_span *labels; /* to write in place of the codes 1 to `count`, or NULL */
     int64_t count;
 } gb_column_labels;
 
 typedef struct {
     const gb_tensor *values; /* [rows, columns] */
-    gb_span header;
+    gb_text_span header;
     char separator, decimal;
     const gb_column_labels *columns;
 } gb_table_contents;

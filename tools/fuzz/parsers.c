@@ -67,7 +67,7 @@ static void read_archive(const char *path) {
 
 static gb_status read_table(const char *path, int choice, gb_tensor *t) {
     static const int64_t skipped[] = {2, 4};
-    static const gb_span missing[] = {{"?", 1}};
+    static const gb_text_span missing[] = {{"?", 1}};
     static const gb_table_options choices[] = {
         {0},
         {.header = GB_HAS_HEADER},
