@@ -54,6 +54,7 @@ h.each_device("a long run", function(device)
       gb.reset_peak()
       gb.pearson(images[{ {}, 406 }], images[{ {}, 407 }])
       gb.som.new({ rows = 20, cols = 20, dim = 784 }):train(images / 255, { epochs = 2 })
+      collectgarbage() -- when the scaled copy goes would otherwise depend on timing; the spec above bounds that
       return gb.knn.new({ k = 1 }):fit(images, labels):predict(images[asked]):eq(labels[asked]):mean()]]
     local small, _, right = run(device, demo:format(60000))
     local large, _, still_right = run(device, demo:format(600000))
