@@ -6,7 +6,7 @@
 #include <type_traits>
 
 extern "C" {
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/gpu.h"
 }
 

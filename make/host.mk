@@ -18,8 +18,10 @@ ISA_FLAGS_avx2 := -mavx2 -mfma -mbmi2
 ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
-MODULE_OBJECTS := $(ISAS:%=$(BUILD)/obj/loops_%.o) \
-                  $(call objects,$(filter-out src/cpu/loops.c,$(wildcard $(addprefix src/,core/*.c cpu/*.c io/*.c bind/*.c))))
+sources = $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c))
+CPU_SOURCES := $(filter-out src/cpu/loops.c,$(call sources,cpu routines))
+CORE_SOURCES := $(call sources,base ops program fusion bind)
+MODULE_OBJECTS := $(ISAS:%=$(BUILD)/obj/loops_%.o) $(call objects,$(CPU_SOURCES) $(CORE_SOURCES) $(call sources,io))
 LUA_FILES := $(sort $(shell find lua -name '*.lua') $(wildcard types/api/*.lua))
 
 # Unloading a module that has started OpenMP threads crashes, hence nodelete. Lua comes from the process.
@@ -39,10 +41,10 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE)
 
-$(BUILD)/obj/src/cpu/%.o: private EXTRA_FLAGS := -O3
+$(call objects,$(CPU_SOURCES)): private EXTRA_FLAGS := -O3
 
 # A small operation passes through a dozen files, and inlining across them saves a sixth of its time.
-$(filter-out %/module.o,$(call objects,$(wildcard src/core/*.c src/bind/*.c))): private EXTRA_FLAGS := -O3 -flto
+$(filter-out %/module.o,$(call objects,$(CORE_SOURCES))): private EXTRA_FLAGS := -O3 -flto
 
 $(ISAS:%=$(BUILD)/obj/loops_%.o): private EXTRA_FLAGS = -O3 -g0 -DGB_ISA=$* $(ISA_FLAGS_$*) -Wno-unused-variable -Wno-unused-local-typedefs -Wno-type-limits
 $(ISAS:%=$(BUILD)/obj/loops_%.o): $(BUILD)/obj/loops_%.o: src/cpu/loops.c

@@ -1,7 +1,7 @@
 # Installing and packaging. docs/install.md gives the layout.
 
 PREFIX ?= /usr/local
-VERSION := $(shell sed -n 's/.*define GB_VERSION "\(.*\)".*/\1/p' src/core/status.h)
+VERSION := $(shell sed -n 's/.*define GB_VERSION "\(.*\)".*/\1/p' src/base/status.h)
 GIT_URL ?= git+file://$(CURDIR)
 
 quote = '$(subst ','\'',$1)'

@@ -4,8 +4,8 @@ IO_LIBS := -lcsv -lstb -lz
 # make fuzz [FUZZ_SECONDS=60]: libFuzzer on our own parsers. The corpus, and any input that fails, stay in FUZZ.
 FUZZ := $(BUILD)/fuzz
 FUZZ_SECONDS ?= 60
-FUZZ_SOURCES := tools/fuzz/parsers.c $(wildcard src/io/*.c) \
-                $(addprefix src/core/,dtype.c interrupt.c memory.c status.c tensor.c)
+FUZZ_SOURCES := tools/fuzz/parsers.c $(wildcard src/io/*.c src/io/*/*.c) \
+                $(addprefix src/base/,dtype.c interrupt.c memory.c status.c tensor.c)
 
 .PHONY: fuzz
 FUZZ_FLAGS = -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -timeout=10 -verbosity=0 -print_final_stats=1 -artifact_prefix=$(FUZZ)/
@@ -22,7 +22,7 @@ $(FUZZ)/models: tools/fuzz/models.c $(MODULE)
 	  $(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE)) -o $@
 
 # Without -fwrapv, so that an overflowing size is reported.
-$(FUZZ)/parsers: $(FUZZ_SOURCES) $(wildcard src/io/*.h src/core/*.h)
+$(FUZZ)/parsers: $(FUZZ_SOURCES) $(wildcard src/io/*.h src/io/*/*.h src/base/*.h)
 	@mkdir -p $(@D)
 	clang $(filter-out -fopenmp -fwrapv,$(HOST_FLAGS)) -O1 -g -fsanitize=fuzzer,address,undefined \
 	  -fno-sanitize-recover=all $(FUZZ_SOURCES) $(IO_LIBS) -ldl -lm -o $@

@@ -2,7 +2,7 @@
 #include "knn/knn.cuh"
 
 extern "C" {
-#include "core/interrupt.h"
+#include "base/interrupt.h"
 }
 
 namespace {

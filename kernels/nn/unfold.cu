@@ -1,6 +1,6 @@
 /* unfold.cu: images to the matrix of their windows, and back, for convolution without cuDNN.
  *
- * Contract: core/nn.h.
+ * Contract: routines/nn/nn.h.
  *
  * Split: unfolding, a thread copies one window of one channel. Folding, it gathers one pixel's entries, so
  * nothing is added atomically. Neighbouring threads have neighbouring columns of the matrix either way.

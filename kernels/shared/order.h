@@ -2,7 +2,7 @@
 #ifndef GB_ORDER_H
 #define GB_ORDER_H
 
-#include "core/dtype.h"
+#include "base/dtype.h"
 #include "shared/portable.h"
 
 /* An unsigned number, as wide as the element, that orders as element i does. */

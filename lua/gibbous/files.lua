@@ -17,4 +17,4 @@ function plain.save(path, value, settings)
   require("gibbous.files.formats").save(path, value, settings)
 end
 
-require("gibbous.publish").plain(plain)
+require("gibbous.support.publish").plain(plain)

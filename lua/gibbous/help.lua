@@ -1,5 +1,5 @@
 -- gb.help. The definitions in types/api are parsed at its first use, by the modules in help/.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 
 local plain = {}
@@ -17,4 +17,4 @@ function plain.help(subject)
   end
 end
 
-require("gibbous.publish").plain(plain)
+require("gibbous.support.publish").plain(plain)

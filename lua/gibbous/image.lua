@@ -1,5 +1,5 @@
 -- gb.image. The functions are in image/: filters, resample and features.
-local publish = require "gibbous.publish"
+local publish = require "gibbous.support.publish"
 
 local image = {}
 for _, part in ipairs { "filters", "resample", "features" } do

@@ -1,11 +1,11 @@
 -- gb.knn: exact k nearest neighbours, and predictions from them.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
-local neighbors = require "gibbous.neighbors"
-local publish = require "gibbous.publish"
-local ranks = require "gibbous.ranks"
-local scattered = require "gibbous.scattered"
-local stream = require "gibbous.stream"
+local neighbors = require "gibbous.knn.search"
+local publish = require "gibbous.support.publish"
+local ranks = require "gibbous.parallel.ranks"
+local search_in_pieces = require "gibbous.knn.search_in_pieces"
+local stream = require "gibbous.parallel.stream"
 local gb = core.gb
 
 ---@class gibbous.Knn
@@ -179,7 +179,7 @@ local function search(self, Q, k)
   local queries = Q and rows_of(self, Q, "Q", { dtype = rows.dtype })
   local squares, found
   if rows.size or self.distributed or queries and queries.size then
-    squares, found = scattered(rows, self.fitted, queries, k, self.metric)
+    squares, found = search_in_pieces(rows, self.fitted, queries, k, self.metric)
   else
     squares, found =
       neighbors.search(self.fitted, queries and queries.verify(queries.source, 0), k, self.metric)

@@ -1,5 +1,5 @@
 -- gb.nn: the layers of convolutional networks, and their gradients. types/api/nn.lua describes each function.
-local publish = require "gibbous.publish"
+local publish = require "gibbous.support.publish"
 
 local nn = {}
 for _, part in ipairs { "convolution", "pooling", "normalization", "sampling" } do

@@ -1,7 +1,7 @@
 -- gb.plot. Each function builds a figure (plot/charts, grids and units), which gnuplot draws for a file
 -- (plot/picture) or for the terminal (plot/terminal). Data is copied to the CPU, where gnuplot needs it.
 local charts = require "gibbous.plot.charts"
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local colors = require "gibbous.plot.colors"
 local core = require "gibbous.core"
 local grids = require "gibbous.plot.grids"
@@ -116,4 +116,4 @@ function plot.som(map, values, options)
   show(units.som, options, "names, image, colorlabel", map, values)
 end
 
-return require("gibbous.publish").table("gb.plot.", plot)
+return require("gibbous.support.publish").table("gb.plot.", plot)

@@ -1,9 +1,9 @@
 -- gb.som: self-organising maps. The methods are in som/: steps, initialize, train, views and file.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local file = require "gibbous.som.file"
 local grid = require "gibbous.som.grid"
-local publish = require "gibbous.publish"
+local publish = require "gibbous.support.publish"
 local state = require "gibbous.som.state"
 local gb = core.gb
 

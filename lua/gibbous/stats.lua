@@ -1,7 +1,7 @@
 -- gb.stats: everyday statistics on tables whose rows are samples.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
-local p_value = require "gibbous.student"
+local p_value = require "gibbous.stats.student"
 local gb = core.gb
 
 local Z_975 = 1.959963984540054
@@ -98,4 +98,4 @@ function stats.confusion_matrix(truth, predicted)
   return ((places[1] - 1) * #labels + places[2]):bincount(#labels * #labels):reshape(#labels, #labels)
 end
 
-return require("gibbous.publish").table("gb.stats.", stats)
+return require("gibbous.support.publish").table("gb.stats.", stats)

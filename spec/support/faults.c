@@ -13,8 +13,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/device.h"
-#include "core/util.h"
+#include "base/device.h"
+#include "base/util.h"
 
 enum { NONE, TENSOR, C, LUA };
 

@@ -9,8 +9,8 @@
 #include <lua.h>
 #include <string.h>
 
-#include "core/device.h"
-#include "core/record.h"
+#include "base/device.h"
+#include "ops/record.h"
 
 /* Chunks of the library's own Lua code have names that start with this. */
 #define GB_LIBRARY_CHUNK "=gibbous"

@@ -2,7 +2,7 @@
 #include <omp.h>
 
 #include "bind/bind.h"
-#include "core/util.h"
+#include "base/util.h"
 
 static int64_t charged_at_young; /* gb_counters.bytes_charged at the last collection */
 static int64_t live;             /* bytes in use after the last full one, or the least after any since */

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "bind/bind.h"
-#include "core/util.h"
+#include "base/util.h"
 
 void gb_push_scalar(lua_State *L, gb_scalar value, gb_dtype dtype) {
     if (dtype == GB_BOOL)

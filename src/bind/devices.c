@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "bind/bind.h"
-#include "core/util.h"
+#include "base/util.h"
 
 static int count_arguments(lua_State *L, int most) { return gb_check_arguments(L, 0, most, NULL).count; }
 

@@ -1,11 +1,11 @@
 /* dia.c: the primitives behind gb.dia. The Lua code that calls them has checked the arguments and brought them
- * to the shapes in core/dia.h. A destination is contiguous, and gives the type to compute in. */
-#include "core/dia.h"
+ * to the shapes in routines/dia/dia.h. A destination is contiguous, and gives the type to compute in. */
+#include "routines/dia/dia.h"
 
 #include <zlib.h>
 
 #include "bind/bind.h"
-#include "core/routines.h"
+#include "ops/routines.h"
 
 enum { ROW_FACTOR, ALPHA, BETA, TRANSPOSE }; /* a call's parameters */
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "bind/bind.h"
-#include "core/interrupt.h"
+#include "base/interrupt.h"
 
 #define NAMES "gibbous.names"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "bind/bind.h"
-#include "core/util.h"
+#include "base/util.h"
 
 static gb_functor_id functor_id(lua_State *L) { return (gb_functor_id)lua_tointeger(L, lua_upvalueindex(1)); }
 

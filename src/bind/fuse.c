@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "bind/bind.h"
-#include "core/trace.h"
-#include "core/util.h"
+#include "fusion/trace.h"
+#include "base/util.h"
 
 enum { REMEMBERED = 32 };
 

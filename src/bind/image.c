@@ -1,9 +1,9 @@
 /* image.c: the primitives behind gb.image. The Lua code that calls them has checked the arguments and brought
- * them to the shapes in core/image.h. */
-#include "core/image.h"
+ * them to the shapes in routines/image/image.h. */
+#include "routines/image/image.h"
 #include "bind/bind.h"
-#include "core/routines.h"
-#include "core/util.h"
+#include "ops/routines.h"
+#include "base/util.h"
 
 static const gb_tensor *argument(lua_State *L, int index) { return gb_check_tensor(L, index, "an argument"); }
 

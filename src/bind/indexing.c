@@ -1,9 +1,9 @@
 /* indexing.c: x[key] and x[key] = value. Numbers and ranges are resolved here, to a view. What tensors in the
- * key select from that view is left to lua/gibbous/indexing.lua. */
+ * key select from that view is left to lua/gibbous/tensor/indexing.lua. */
 #include <inttypes.h>
 
 #include "bind/bind.h"
-#include "core/util.h"
+#include "base/util.h"
 
 enum { METHODS = 1, SELECT };
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "bind/bind.h"
-#include "core/util.h"
+#include "base/util.h"
 
 /* The Makefile lists lua/ and types/api/ as lines of MODULE(identifier, name, path). */
 #define MODULE(identifier, name, path) GB_EMBED(identifier, path);

@@ -1,7 +1,7 @@
 /* nn.c: the primitives behind gb.nn. The Lua code that calls them has checked the arguments.
  *
  * `windows` is a list of two lists, for rows and columns, each of the fields of gb_window_axis in order. */
-#include "core/nn.h"
+#include "routines/nn/nn.h"
 #include "bind/bind.h"
 
 static const gb_tensor *argument(lua_State *L, int index) { return gb_check_tensor(L, index, "an argument"); }

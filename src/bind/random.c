@@ -1,6 +1,6 @@
 /* random.c: the generator, and the draws that the other distributions are made from. */
 #include "bind/bind.h"
-#include "core/routines.h"
+#include "ops/routines.h"
 
 static int push_draws(lua_State *L, gb_distribution distribution) {
     gb_arguments a = gb_check_arguments(L, 0, INT32_MAX, "dtype, device");

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "bind/bind.h"
-#include "core/matmul.h"
+#include "routines/linalg/matmul.h"
 
 /* The option `out` if it was given, else a new tensor. Leaves it on top of the stack. */
 static const gb_tensor *push_destination(lua_State *L, int out, gb_device *device, gb_dtype dtype,

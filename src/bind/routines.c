@@ -1,6 +1,6 @@
 /* routines.c: the primitives behind selection, sorting, factorisations, neighbours and maps. The Lua code that
- * calls them has checked the arguments and brought them to the shapes in core/device.h. */
-#include "core/routines.h"
+ * calls them has checked the arguments and brought them to the shapes in base/device.h. */
+#include "ops/routines.h"
 #include "bind/bind.h"
 
 static const gb_tensor *argument(lua_State *L, int index) { return gb_check_tensor(L, index, "an argument"); }

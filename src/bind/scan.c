@@ -1,9 +1,9 @@
-/* scan.c: calls a step once while its operations are recorded, and then replays them. lua/gibbous/scan.lua has
+/* scan.c: calls a step once while its operations are recorded, and then replays them. lua/gibbous/rules/scan.lua has
  * checked the arguments, and watches the step's Lua state. */
-#include "core/scan.h"
+#include "program/scan.h"
 #include "bind/bind.h"
-#include "core/interrupt.h"
-#include "core/util.h"
+#include "base/interrupt.h"
+#include "base/util.h"
 
 #define MADE "gibbous.made" /* weakly, the handles that must not outlive the step */
 

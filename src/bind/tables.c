@@ -1,7 +1,7 @@
 /* tables.c: tables of text, for lua/gibbous/files/tables.lua, whose own checked lists and strings these take.
  */
 #include "bind/files.h"
-#include "io/table.h"
+#include "io/table/table.h"
 
 /* The table at `index` keeps the string alive. */
 static const char *string_field(lua_State *L, int index, const char *key) {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "bind/bind.h"
-#include "core/util.h"
+#include "base/util.h"
 
 /* Checks for a tensor and at most `most` arguments in all. */
 static const gb_tensor *check_self(lua_State *L, int most) {

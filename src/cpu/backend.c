@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/interrupt.h"
-#include "core/util.h"
+#include "base/interrupt.h"
+#include "base/util.h"
 #include "cpu/cpu.h"
 #include "cpu/loops.h"
 

@@ -4,7 +4,7 @@
 
 #include <cblas.h>
 
-#include "core/status.h"
+#include "base/status.h"
 
 typedef struct {
     __typeof__(cblas_sgemm) *sgemm;

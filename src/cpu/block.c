@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cpu/cpu.h"
 
 /* Runs `statement` with `element` as the unsigned type of that many bytes. */

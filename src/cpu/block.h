@@ -2,7 +2,7 @@
 #ifndef GB_BLOCK_H
 #define GB_BLOCK_H
 
-#include "core/device.h"
+#include "base/device.h"
 #include "cpu/loops.h"
 
 /* One thread's registers. Lanes run along a row, or in a columnar plan across neighbouring rows. */

@@ -1,8 +1,8 @@
-/* cpu.h: the CPU back end. core/device.h gives each routine's contract. */
+/* cpu.h: the CPU back end. base/device.h gives each routine's contract. */
 #ifndef GB_CPU_H
 #define GB_CPU_H
 
-#include "core/device.h"
+#include "base/device.h"
 
 extern const gb_backend gb_cpu_backend;
 

@@ -55,7 +55,7 @@
 
 #define FUNCTOR(name, arguments, defaults, rule, flags, expression, meaning)                                   \
     TYPES_##rule(LOOPS, map_##name, OUT_##rule, arguments, expression)
-#include "core/functors.def"
+#include "ops/functors.def"
 #undef FUNCTOR
 
 #define CAST_LOOPS(from, type, value, to_u8, to_i32, to_i64)                                                   \
@@ -141,7 +141,7 @@ CAST_LOOPS(f64, double, x, GB_FLOAT_TO_U8, GB_FLOAT_TO_I32, GB_FLOAT_TO_I64)
 #define STATES_BOOL STATES_WIDE
 
 #define REDUCTION(name, inputs, result, least, ...) STATES_##result(LOOPS, reduce_##name, __VA_ARGS__)
-#include "core/reductions.def"
+#include "ops/reductions.def"
 #undef REDUCTION
 
 /* NOLINTEND(bugprone-macro-parentheses, bugprone-branch-clone, bugprone-integer-division,
@@ -210,12 +210,12 @@ const gb_loops TABLE(GB_ISA) = {
     .name = TEXT(GB_ISA),
     .functors = {
 #define FUNCTOR(name, arguments, defaults, rule, ...) TYPES_##rule(ENTRY, map_##name),
-#include "core/functors.def"
+#include "ops/functors.def"
     },
     .casts = {CAST_ENTRY(bool), CAST_ENTRY(u8), CAST_ENTRY(i32), CAST_ENTRY(i64), CAST_ENTRY(f32), CAST_ENTRY(f64)},
     .reductions = {
 #define REDUCTION(name, inputs, result, ...) STATES_##result(ENTRY, reduce_##name),
-#include "core/reductions.def"
+#include "ops/reductions.def"
     },
     .draw = draw,
 };

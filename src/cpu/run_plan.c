@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "core/trace.h"
-#include "core/util.h"
+#include "fusion/trace.h"
+#include "base/util.h"
 #include "cpu/block.h"
 #include "cpu/cpu.h"
 #include "cpu/screen.h"

@@ -3,7 +3,7 @@
 #ifndef GB_SPANS_H
 #define GB_SPANS_H
 
-#include "core/record.h"
+#include "ops/record.h"
 
 enum { GB_SPAN = 512 }; /* sums that stay in the first cache */
 

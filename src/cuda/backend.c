@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/gpu.h"
 
 static gb_device *current;

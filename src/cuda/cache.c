@@ -14,7 +14,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/compile.h"
 
 #define LARGEST_IMAGE (256 * GB_MIB)

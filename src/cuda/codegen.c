@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/ops.h"
+#include "ops/ops.h"
 
 typedef struct {
     FILE *out;

@@ -2,7 +2,7 @@
 #ifndef GB_CODEGEN_H
 #define GB_CODEGEN_H
 
-#include "core/plan.h"
+#include "fusion/plan.h"
 
 typedef enum { GB_MAP, GB_TILE, GB_ROW, GB_COLUMN } gb_template; /* see kernels/templates */
 

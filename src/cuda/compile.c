@@ -9,8 +9,8 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "core/memory.h"
-#include "core/util.h"
+#include "base/memory.h"
+#include "base/util.h"
 
 /* What generated source may include. */
 /* clang-format off */

@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "core/matmul.h"
-#include "core/util.h"
+#include "routines/linalg/matmul.h"
+#include "base/util.h"
 #include "cuda/gpu.h"
 
 /* clang-format off */

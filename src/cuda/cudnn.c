@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/cudnn_abi.h"
 #include "cuda/gpu.h"
 #include "cuda/nn.h"

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/gpu.h"
 
 enum { MOST_MEMBERS = 12, SLOT_BYTES = 2 << 20 };

@@ -1,10 +1,10 @@
-/* gpu.h: the CUDA back end. core/device.h gives each routine's contract. */
+/* gpu.h: the CUDA back end. base/device.h gives each routine's contract. */
 #ifndef GB_GPU_H
 #define GB_GPU_H
 
 #include <cuda_runtime_api.h>
 
-#include "core/device.h"
+#include "base/device.h"
 
 enum { GB_TICKETS = 4096, GB_OLDEST_CHIP = 80 };
 

@@ -1,8 +1,8 @@
-/* image.h: the launchers in kernels/image/. core/image.h gives their contracts. */
+/* image.h: the launchers in kernels/image/. routines/image/image.h gives their contracts. */
 #ifndef GB_GPU_IMAGE_H
 #define GB_GPU_IMAGE_H
 
-#include "core/image.h"
+#include "routines/image/image.h"
 
 gb_status gb_gpu_convolve(gb_device *device, const gb_tensor *x, const gb_tensor *taps, const gb_tensor *out);
 gb_status gb_gpu_stencil(gb_device *device, const gb_tensor *x, const gb_tensor *taps, const gb_tensor *out);

@@ -1,7 +1,7 @@
 /* nn.c: the table of the routines in cudnn.c and kernels/nn/. */
 #include "cuda/nn.h"
 
-#include "core/util.h"
+#include "base/util.h"
 
 const struct gb_nn_routines gb_gpu_nn = {
     .sum_pool = gb_gpu_sum_pool,

@@ -1,8 +1,8 @@
-/* nn.h: the GPU's routines for networks. core/nn.h gives their contracts. */
+/* nn.h: the GPU's routines for networks. routines/nn/nn.h gives their contracts. */
 #ifndef GB_GPU_NN_H
 #define GB_GPU_NN_H
 
-#include "core/nn.h"
+#include "routines/nn/nn.h"
 
 bool gb_gpu_has_cudnn(void);
 gb_status gb_gpu_cudnn_plan(gb_device *device, const gb_convolution *c, bool *planned);

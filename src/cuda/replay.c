@@ -1,8 +1,8 @@
 /* replay.c: runs a recorded step many times, as one looping kernel if it can and otherwise as a CUDA graph. */
 #include <time.h>
 
-#include "core/interrupt.h"
-#include "core/util.h"
+#include "base/interrupt.h"
+#include "base/util.h"
 #include "cuda/codegen.h"
 #include "cuda/gpu.h"
 

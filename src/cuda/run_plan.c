@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/ops.h"
-#include "core/util.h"
+#include "ops/ops.h"
+#include "base/util.h"
 #include "cuda/codegen.h"
 #include "cuda/module.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/codegen.h"
 
 enum { BLOCK = 256, UNROLL = 4, LARGEST_TEAM = 512 };

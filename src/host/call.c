@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "bind/bind.h"
-#include "core/interrupt.h"
+#include "base/interrupt.h"
 
 enum { GRACE_MILLISECONDS = 100 };
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/device.h"
-#include "core/util.h"
+#include "base/device.h"
+#include "base/util.h"
 #include "io/io.h"
 
 gb_status gb_reserve(gb_buffer *buffer, int64_t more) {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "core/interrupt.h"
+#include "base/interrupt.h"
 #include "io/io.h"
 
 static gb_status check_stream(gzFile stream) {

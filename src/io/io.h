@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "core/tensor.h"
+#include "base/tensor.h"
 
 enum { GB_BEST_COMPRESSION = 1032 }; /* that deflate can reach */
 

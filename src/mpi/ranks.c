@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 
 enum { AT_ONCE = 1 << 27 }; /* MPI's counts are ints */
 

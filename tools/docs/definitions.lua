@@ -21,7 +21,7 @@ local HEADER = [[
 ---@class gibbous
 local gb = {}
 
--- `make docs` writes this file from src/core/functors.def.]]
+-- `make docs` writes this file from src/ops/functors.def.]]
 
 local SAMPLES = { t = "1", low = "0.3", high = "0.7", eps = "0.1", y = "0.5", q = "0.5", threshold = "0.5" }
 

@@ -1,4 +1,4 @@
--- The lines of src/core/functors.def, as the definitions and the reference describe them.
+-- The lines of src/ops/functors.def, as the definitions and the reference describe them.
 local core = require "gibbous.core"
 
 local TYPES = {

@@ -54,7 +54,7 @@ end
 ---@param all gibbous.help.Catalog
 ---@return string
 function reference.page(topic, all)
-  local source = topic.name == "functors" and "src/core/functors.def" or ("types/api/%s.lua"):format(topic.name)
+  local source = topic.name == "functors" and "src/ops/functors.def" or ("types/api/%s.lua"):format(topic.name)
   local blocks = { ("<!-- `make docs` writes this page from %s. -->\n# %s"):format(source, topic.title) }
   blocks[#blocks + 1] = topic.text ~= "" and topic.text or nil
   if topic.name == "functors" then

@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/device.h"
-#include "core/util.h"
-#include "io/table.h"
+#include "base/device.h"
+#include "base/util.h"
+#include "io/table/table.h"
 
 enum { MEMORY = 32 << 20 };
 

@@ -14,7 +14,7 @@
 ---@class gibbous
 local gb = {}
 
--- `make docs` writes this file from src/core/functors.def.
+-- `make docs` writes this file from src/ops/functors.def.
 
 ---x. Elementwise; type: promoted.
 ---

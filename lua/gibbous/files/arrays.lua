@@ -1,5 +1,5 @@
 -- NumPy's formats: one array, and an archive of named ones.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local gb = core.gb
 

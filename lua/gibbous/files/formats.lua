@@ -1,6 +1,6 @@
 -- Which format a name means, what options each takes, and where what it loads is put.
 local arrays = require "gibbous.files.arrays"
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local pictures = require "gibbous.files.pictures"
 local tables = require "gibbous.files.tables"

@@ -1,5 +1,5 @@
 -- PNG and JPEG. Files interleave their channels, and tensors keep them as planes.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 
 ---@param path string

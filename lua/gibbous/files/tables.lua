@@ -1,5 +1,5 @@
--- Tables of text: their options, and the names of their columns. src/io/table.h has the parser.
-local check = require "gibbous.check"
+-- Tables of text: their options, and the names of their columns. src/io/table/table.h has the parser.
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 
 local MOST_COLUMNS, SHOWN_NAMES = 1 << 21, 30

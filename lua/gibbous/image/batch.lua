@@ -1,7 +1,7 @@
 -- Brings images of any layout and type to one form, and results back to the caller's.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
-local shapes = require "gibbous.shapes"
+local shapes = require "gibbous.support.shapes"
 local gb = core.gb
 
 ---@class gibbous.image.Input

@@ -1,9 +1,9 @@
 -- Integral images, and features of colour pixels.
 local batch = require "gibbous.image.batch"
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local lookup = require "gibbous.image.lookup"
-local shapes = require "gibbous.shapes"
+local shapes = require "gibbous.support.shapes"
 local gb = core.gb
 
 local _, BAND = core.image_limits()

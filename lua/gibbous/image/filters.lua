@@ -1,8 +1,8 @@
 -- Linear filters, and the pyramid that is built with one.
 local batch = require "gibbous.image.batch"
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
-local shapes = require "gibbous.shapes"
+local shapes = require "gibbous.support.shapes"
 local gb = core.gb
 
 local OPTIONS = "layout, dtype"

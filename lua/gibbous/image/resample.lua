@@ -1,9 +1,9 @@
 -- Sampling, enlarging and shifting.
 local batch = require "gibbous.image.batch"
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local lookup = require "gibbous.image.lookup"
-local shapes = require "gibbous.shapes"
+local shapes = require "gibbous.support.shapes"
 local gb = core.gb
 
 local FADE = 0.13 -- for each pixel outside the image

@@ -1,8 +1,8 @@
 -- Convolution and its two gradients. A channel table is a gather in front of a grouped convolution.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local layer = require "gibbous.nn.layer"
-local shapes = require "gibbous.shapes"
+local shapes = require "gibbous.support.shapes"
 local gb = core.gb
 
 local OPTIONS = "stride, padding, groups, channels, precision, method, workspace, " .. layer.BLEND

@@ -1,7 +1,7 @@
 -- What the layers share: their windows, the checks of their arguments, and blending.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
-local shapes = require "gibbous.shapes"
+local shapes = require "gibbous.support.shapes"
 local gb = core.gb
 
 local layer = { BLEND = "out, alpha, beta", LARGEST = (1 << 31) - 1 }

@@ -1,8 +1,8 @@
 -- The three normalisations, y = x·D^(−b) with D = 1 + a·Σ m² over a neighbourhood, and the projection of filters.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local layer = require "gibbous.nn.layer"
-local shapes = require "gibbous.shapes"
+local shapes = require "gibbous.support.shapes"
 local gb = core.gb
 
 local normalization = {}

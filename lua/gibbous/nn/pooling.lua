@@ -1,8 +1,8 @@
 -- Pooling over windows, and over runs of entries along an axis.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local layer = require "gibbous.nn.layer"
-local shapes = require "gibbous.shapes"
+local shapes = require "gibbous.support.shapes"
 local gb = core.gb
 
 local FORWARD, GROUP = "stride, padding", "op, eps"

@@ -1,5 +1,5 @@
 -- Blurring, and picking or interpolating an image's pixels.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local layer = require "gibbous.nn.layer"
 local gb = core.gb

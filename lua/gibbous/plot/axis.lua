@@ -1,5 +1,5 @@
 -- An axis or a colour scale: its range, its ticks, and where values fall on it.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local gb = core.gb
 

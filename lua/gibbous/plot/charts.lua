@@ -1,6 +1,6 @@
 -- Figures on a pair of numeric axes: lines, points and histograms.
 local axis = require "gibbous.plot.axis"
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local colors = require "gibbous.plot.colors"
 local core = require "gibbous.core"
 local inputs = require "gibbous.plot.inputs"

@@ -1,6 +1,6 @@
 -- Runs gnuplot on a figure's layers. It works in a private folder, on files with fixed names, and reads users'
 -- text only as octal escapes, so nothing that they write is ever a command, to it or to the shell.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local gb = core.gb
 

@@ -1,6 +1,6 @@
 -- Figures made of pixels: a matrix as colours, and a sheet of images.
 local axis = require "gibbous.plot.axis"
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local colors = require "gibbous.plot.colors"
 local core = require "gibbous.core"
 local inputs = require "gibbous.plot.inputs"

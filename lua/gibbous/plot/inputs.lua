@@ -1,6 +1,6 @@
 -- Checks the data, limits and labels that several kinds of plot take.
 local axis = require "gibbous.plot.axis"
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local colors = require "gibbous.plot.colors"
 local core = require "gibbous.core"
 local text = require "gibbous.plot.text"

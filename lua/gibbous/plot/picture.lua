@@ -1,6 +1,6 @@
 -- A page that is a PNG or SVG file.
 local axis = require "gibbous.plot.axis"
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local colors = require "gibbous.plot.colors"
 local core = require "gibbous.core"
 local fit = require "gibbous.plot.layout"

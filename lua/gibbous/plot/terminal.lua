@@ -1,7 +1,7 @@
 -- A page that is text. gnuplot draws what is inside the axes, which becomes Braille dots or half blocks; so a
 -- character is 1 pixel wide and 2 high. Without colour, its shape tells the class or the value.
 local axis = require "gibbous.plot.axis"
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local colors = require "gibbous.plot.colors"
 local core = require "gibbous.core"
 local fit = require "gibbous.plot.layout"

@@ -1,6 +1,6 @@
 -- Resizes pictures, and lays them out side by side.
 local core = require "gibbous.core"
-local shapes = require "gibbous.shapes"
+local shapes = require "gibbous.support.shapes"
 local gb = core.gb
 
 local SAMPLES = 4 -- for each new pixel

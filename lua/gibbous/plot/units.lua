@@ -1,6 +1,6 @@
 -- The figure of a self-organising map: a square or a hexagon for each unit.
 local axis = require "gibbous.plot.axis"
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local colors = require "gibbous.plot.colors"
 local core = require "gibbous.core"
 local inputs = require "gibbous.plot.inputs"

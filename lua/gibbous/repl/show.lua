@@ -1,5 +1,5 @@
 -- How the REPL prints results: as `print` does, but with the contents of tables.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local gb = core.gb
 

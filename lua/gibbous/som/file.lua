@@ -1,7 +1,7 @@
 -- A saved map. docs/maps.md gives the format; every later version of gibbous must read each earlier one.
 local core = require "gibbous.core"
 local grid = require "gibbous.som.grid"
-local saved_file = require "gibbous.saved"
+local saved_file = require "gibbous.support.saved"
 local state = require "gibbous.som.state"
 
 local FORMAT = { magic = "gibbous map\n", version = 1, writer = "map:save" }

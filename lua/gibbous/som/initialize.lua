@@ -1,9 +1,9 @@
 -- map:init, which places the weights among the data.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
-local ranks = require "gibbous.ranks"
+local ranks = require "gibbous.parallel.ranks"
 local state = require "gibbous.som.state"
-local stream = require "gibbous.stream"
+local stream = require "gibbous.parallel.stream"
 local gb = core.gb
 
 local ITERATIONS, MOST_VALUES = 24, 1 << 22

@@ -1,8 +1,8 @@
 -- Finds the units nearest to each row.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
-local neighbors = require "gibbous.neighbors"
-local stream = require "gibbous.stream"
+local neighbors = require "gibbous.knn.search"
+local stream = require "gibbous.parallel.stream"
 local gb = core.gb
 
 -- These bound the scratch memory, whatever the sizes of the data and the map.

@@ -1,5 +1,5 @@
 -- How a setting changes over a training run.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local gb = core.gb
 

@@ -1,8 +1,8 @@
 -- What every method of a map checks or borrows.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local grid = require "gibbous.som.grid"
-local stream = require "gibbous.stream"
+local stream = require "gibbous.parallel.stream"
 local gb = core.gb
 
 local state = { metatable = { __name = "gibbous.Som" }, MISSING = { "error", "ignore" } }

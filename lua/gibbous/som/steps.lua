@@ -1,12 +1,12 @@
 -- The steps that training loops are made of.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local grid = require "gibbous.som.grid"
 local matching = require "gibbous.som.matching"
-local ranks = require "gibbous.ranks"
+local ranks = require "gibbous.parallel.ranks"
 local setting = require("gibbous.som.schedule").setting
 local state = require "gibbous.som.state"
-local stream = require "gibbous.stream"
+local stream = require "gibbous.parallel.stream"
 local gb = core.gb
 
 local STRENGTHS_AT_ONCE = 1 << 24 -- bounds the scratch memory, whatever the size of the map

@@ -1,7 +1,7 @@
 -- map:train, a loop over the public steps. Copy it to write your own.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
-local ranks = require "gibbous.ranks"
+local ranks = require "gibbous.parallel.ranks"
 local schedule = require "gibbous.som.schedule"
 local state = require "gibbous.som.state"
 local gb = core.gb

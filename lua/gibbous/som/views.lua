@@ -1,5 +1,5 @@
 -- Measures of a map's quality, and pictures of it as rows × cols tensors.
-local check = require "gibbous.check"
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local grid = require "gibbous.som.grid"
 local matching = require "gibbous.som.matching"

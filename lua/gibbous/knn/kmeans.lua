@@ -1,0 +1,127 @@
+-- gb.kmeans: Lloyd's algorithm, started by k-means++.
+local check = require "gibbous.support.check"
+local core = require "gibbous.core"
+local neighbors = require "gibbous.knn.search"
+local ranks = require "gibbous.parallel.ranks"
+local stream = require "gibbous.parallel.stream"
+local gb = core.gb
+
+local plain = {}
+
+---The numbers of some rows, drawn in proportion to their weights.
+---@param rows gibbous.Rows
+---@param weights gibbous.Tensor one for each of this rank's
+---@param count integer
+---@return gibbous.Tensor
+local function draw_rows(rows, weights, count)
+  local placement = { dtype = "float64", device = weights:device() }
+  local running, earlier = weights:cumsum(), 0
+  local total = #running > 0 and running[{ { -1, -1 } }] or gb.zeros(1, placement)
+  if rows.distributed then
+    local totals = gb.cat({ gb.zeros(1, placement), ranks.all_gather(total) }):cumsum()
+    earlier, total = totals[(ranks.place())], totals[-1]
+  end
+  local draws = rows:shared(gb.rand(count, placement) * total)
+  return (rows:across(running:add_(earlier):searchsorted(draws, { right = true }) - 1) + 1):minimum(rows.total)
+end
+
+---Greedy k-means++: each centre is the best of a few rows, drawn in proportion to their squared distance from
+---the centres so far.
+---@param rows gibbous.Rows
+---@param k integer
+---@return gibbous.Tensor
+local function spread_centers(rows, k)
+  local nearest, centers = rows:column("float64"):fill_(math.huge), {}
+  ---Each row's squared distance from the nearest centre, were each candidate to join them.
+  local function try(candidates, before, piece)
+    local so_far = nearest[{ { before + 1, before + #piece } }]
+    return core.fused(neighbors.squared_distances, candidates, piece):minimum_(so_far:to(rows.device))
+  end
+  for i = 1, k do
+    local numbers = i == 1 and gb.randint(1, rows.total, 1, { device = nearest:device() })
+      or draw_rows(rows, nearest, 2 + math.floor(math.log(k)))
+    local candidates = rows:take(numbers):to(rows.device)
+    local sums, outcomes = gb.zeros(#candidates, { dtype = "float64", device = rows.device }), nil
+    for before, piece in rows:pieces(true) do
+      outcomes = try(candidates, before, piece)
+      sums:add_(outcomes:sum(2))
+    end
+    local best = rows:across(sums):argmin(1)
+    centers[i] = candidates[best]:unsqueeze(1)
+    for before, piece in rows:pieces(true) do
+      nearest[{ { before + 1, before + #piece } }]:copy_(
+        rows.size and try(centers[i], before, piece)[1] or outcomes[best]
+      )
+    end
+  end
+  return gb.cat(centers)
+end
+
+---Relabels every row with its nearest centre.
+---@param rows gibbous.Rows
+---@param centers gibbous.Tensor
+---@param labels gibbous.Tensor
+---@return gibbous.Tensor totals for each centre: the sum of its rows, and their count
+---@return number inertia
+---@return number changes
+local function assign(rows, centers, labels)
+  local d, searchable = centers:size(2), neighbors.prepare(centers)
+  local totals = gb.zeros({ #centers, d + 1 }, { dtype = "float64", device = rows.device })
+  local tally = gb.zeros(2, { dtype = "float64", device = rows.device })
+  for before, piece in rows:pieces(true) do
+    local squares, nearest = neighbors.search(searchable, piece, 1)
+    local new, old = nearest:flatten(), labels[{ { before + 1, before + #piece } }]
+    tally[{ { 1, 1 } }]:add_(squares:sum(1))
+    tally[{ { 2, 2 } }]:add_(old:to(rows.device):ne(new):sum(1))
+    totals[{ {}, { 1, d } }]:add_(gb.zeros_like(centers):index_add_(new, piece))
+    totals[{ {}, d + 1 }]:index_add_(new, 1)
+    old:copy_(new)
+  end
+  return rows:across(totals), table.unpack(rows:across(tally):totable())
+end
+
+---Lloyd's algorithm with exact assignments, until no label changes. A centre that wins no row stays.
+---@param X gibbous.Tensor n × d
+---@param k integer
+---@param options? gibbous.KmeansOptions
+---@return gibbous.Clusters
+function plain.kmeans(X, k, options)
+  options = check.options(options, "iterations, init, device, distributed")
+  local _ <close> = ranks.guard(options.distributed)
+  local rows = stream.rows(check.ndim(X, "X", 2), {
+    device = options.device,
+    dtype = check.float_dtype(X),
+    distributed = options.distributed,
+    verify = function(piece, before)
+      return check.finite_rows(piece, "X", before)
+    end,
+  })
+  if X:size(2) == 0 or check.integer(k, "k") < 1 or k > rows.total then
+    check.fail(
+      "k must be in 1..%d (the number of rows) and X have columns, got %d and shape %s",
+      rows.total,
+      k,
+      check.describe(X:shape())
+    )
+  end
+  local most, init = check.integer(options.iterations or 300, "iterations", 0), options.init
+  if init ~= nil and (#check.ndim(init, "init", 2) ~= k or init:size(2) ~= X:size(2)) then
+    core.expected(init, "init", ("of shape %dx%d"):format(k, X:size(2)))
+  end
+  rows:verified()
+  local centers = init and gb.tensor(init, { dtype = rows.dtype, device = options.device })
+    or spread_centers(rows, k)
+  local labels, iteration = rows:column("int64"):fill_(0), 0
+  rows:shared(check.finite_rows(centers, "init"))
+  while true do
+    local totals, inertia, changes = assign(rows, centers, labels)
+    if iteration == most or changes == 0 then
+      return { centers = centers, labels = labels, inertia = inertia, iterations = iteration }
+    end
+    local counts = totals[{ {}, { -1, -1 } }]
+    totals[{ {}, { 1, -2 } }]:div(counts, { out = centers, mask = counts:gt(0) })
+    iteration = iteration + 1
+  end
+end
+
+require("gibbous.support.publish").plain(plain)

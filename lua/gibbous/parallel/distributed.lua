@@ -1,0 +1,61 @@
+-- gb.distributed: the ranks of an MPI job. Without mpirun there is one.
+local check = require "gibbous.support.check"
+local core = require "gibbous.core"
+local ranks = require "gibbous.parallel.ranks"
+local gb = core.gb
+
+local distributed = {}
+
+---@return integer
+function distributed.rank()
+  return (ranks.place())
+end
+
+---@return integer
+function distributed.size()
+  return (select(2, ranks.place()))
+end
+
+---@param X gibbous.Tensor
+---@return gibbous.Tensor
+function distributed.shard(X)
+  local n, rank, size = #check.ndim(X, "X", 1, true), ranks.place()
+  local before = (rank - 1) * (n // size) + math.min(rank - 1, n % size)
+  return core.narrow(X, 1, before + 1, n // size + (rank <= n % size and 1 or 0))
+end
+
+---@param x gibbous.Tensor
+---@param operation? "sum"|"mean"|"prod"|"min"|"max"
+---@return gibbous.Tensor
+function distributed.all_reduce_(x, operation)
+  local _ <close> = ranks.guard(true)
+  operation = check.choice(operation, "operation", { "sum", "mean", "prod", "min", "max" })
+  if operation == "mean" then
+    return ranks.all_reduce_(check.float(x, "x"), "sum"):div_(distributed.size())
+  end
+  return ranks.all_reduce_(check.tensor(x, "x"), operation --[[@as any]])
+end
+
+---@param x gibbous.Tensor
+---@param root? integer
+---@return gibbous.Tensor
+function distributed.broadcast_(x, root)
+  local _ <close> = ranks.guard(true)
+  return ranks.broadcast_(check.tensor(x, "x"), check.integer(root or 1, "root", 1, distributed.size()))
+end
+
+---@param x gibbous.Tensor|number
+---@return gibbous.Tensor
+function distributed.all_gather(x)
+  local _ <close> = ranks.guard(true)
+  local rows = type(x) == "number"
+      and gb.tensor(x, { dtype = math.type(x) == "float" and "float64" or "int64" })
+    or check.tensor(x, "x")
+  return ranks.all_gather(rows:ndim() == 0 and rows:reshape(1) or rows)
+end
+
+function distributed.barrier()
+  ranks.agree "is at a barrier"
+end
+
+return require("gibbous.support.publish").table("gb.distributed.", distributed)

@@ -1,0 +1,138 @@
+-- Collective operations that cannot hang or be mismatched. Before each, the ranks exchange a note of what they
+-- are about to do, or that they have failed or finished; unless the notes agree, every rank raises an error.
+local check = require "gibbous.support.check"
+local core = require "gibbous.core"
+local gb = core.gb
+
+local FAILED, DETAIL = "failed: ", "\t"
+
+local ranks = { place = core.start_ranks }
+
+---The error that every rank already knows of.
+---@type string?
+local known
+
+---@param note string the same on every rank
+---@param detail? integer which may differ
+---@return integer[] details
+function ranks.agree(note, detail)
+  core.start_ranks()
+  gb.synchronize()
+  local notes, details = core.exchange(note .. DETAIL .. (detail or 0)), {}
+  local fault
+  for rank = #notes, 1, -1 do
+    local theirs, number = notes[rank]:match("^(.*)" .. DETAIL .. "(%-?%d+)$")
+    details[rank] = tonumber(number)
+    if notes[rank]:sub(1, #FAILED) == FAILED then
+      fault = ("rank %d %s"):format(rank, notes[rank])
+      break
+    elseif theirs ~= note then
+      fault = ("rank %d %s, but rank %d %s"):format(core.start_ranks(), note, rank, theirs or notes[rank])
+    end
+  end
+  if fault then
+    known = fault
+    core.raise(fault)
+  end
+  return details
+end
+
+local guard = setmetatable({}, {
+  __close = function(_, failure)
+    if failure == nil then
+      ranks.agree "is at the end of a call"
+    elseif not (known and tostring(failure):find(known, 1, true)) then
+      known = tostring(failure)
+      core.exchange(FAILED .. known)
+    end
+  end,
+})
+
+---For a <close> variable: an error on one rank within its scope becomes an error on all.
+---@param distributed any the caller's option
+---@return table?
+function ranks.guard(distributed)
+  if not check.flag(distributed, "distributed") then
+    return nil
+  end
+  core.start_ranks()
+  known = nil
+  return guard
+end
+
+---@param x gibbous.Tensor
+---@return string
+local function describe(x)
+  return ("%s of shape %s"):format(x:dtype(), check.describe(x:shape()))
+end
+
+local HOST = { device = "cpu" }
+
+---Buffers are made before the notes are exchanged, so that nothing can fail between the notes and the data.
+---@param x gibbous.Tensor
+---@param operation "sum"|"prod"|"min"|"max"
+---@return gibbous.Tensor x
+function ranks.all_reduce_(x, operation)
+  local buffer <close> = gb.tensor(x, { device = "cpu", dtype = x:dtype() == "bool" and "int32" or nil })
+  local extreme = (operation == "min" or operation == "max") and check.is_float(x) -- MPI may drop a NaN there
+  local missing = extreme and buffer:isnan():to "uint8"
+  ranks.agree(("takes the %s of %s"):format(operation, describe(x)))
+  core.all_reduce(buffer, operation)
+  if missing then
+    core.all_reduce(missing, "max")
+    buffer:copy_(0 / 0, { mask = missing:ne(0) })
+  end
+  return x:copy_(buffer)
+end
+
+---@param x gibbous.Tensor
+---@param root integer
+---@return gibbous.Tensor x
+function ranks.broadcast_(x, root)
+  local buffer <close> = gb.tensor(x, HOST)
+  ranks.agree(("broadcasts %s from rank %d"):format(describe(x), root))
+  core.broadcast(buffer, root)
+  return x:copy_(buffer)
+end
+
+---@param x gibbous.Tensor with at least one axis
+---@return gibbous.Tensor rows every rank's, in order
+function ranks.all_gather(x)
+  local shape, me, total = x:shape(), core.start_ranks(), 0
+  local note = ("gathers rows of %s of shape %s"):format(x:dtype(), check.describe { table.unpack(shape, 2) })
+  local counts, parts = ranks.agree(note, #x), {}
+  for _, count in ipairs(counts) do
+    total = total + count
+  end
+  shape[1] = total
+  local all, before = gb.empty(shape, { dtype = x:dtype(), device = "cpu" }), 0
+  for rank, count in ipairs(counts) do
+    parts[rank], before = core.narrow(all, 1, before + 1, count), before + count
+  end
+  parts[me]:copy_(x)
+  ranks.agree(note)
+  for rank, part in ipairs(parts) do
+    core.broadcast(part, rank)
+  end
+  return all:to(x:device())
+end
+
+---@param x gibbous.Tensor of under 2 GiB
+---@param root integer
+---@return gibbous.Tensor stacked every rank's x; with no rows, on the other ranks
+function ranks.gather(x, root)
+  local me, size = core.start_ranks()
+  if size == 1 then
+    return x:unsqueeze(1)
+  end
+  local buffer <close> = gb.tensor(x, HOST)
+  local all = gb.empty(
+    { me == root and size or 0, table.unpack(x:shape()) },
+    { dtype = x:dtype(), device = "cpu" }
+  )
+  ranks.agree(("sends %s to rank %d"):format(describe(x), root))
+  core.collect(buffer, all, root)
+  return all:to(x:device())
+end
+
+return ranks

@@ -1,0 +1,186 @@
+-- gb.optim: steps down the gradient of loss + decay·w²/2 + sparse_decay·abs(w), each as one kernel.
+local check = require "gibbous.support.check"
+local core = require "gibbous.core"
+local watch = require "gibbous.rules.watch"
+local gb = core.gb
+
+---Most may be tensors, which is how a schedule gets into gb.scan.
+---@class gibbous.StepOptions
+---@field rate? number|gibbous.Tensor 0.01; for Adam 0.001
+---@field decay? number|gibbous.Tensor
+---@field sparse_decay? number|gibbous.Tensor
+---@field momentum? number|gibbous.Tensor 0.9
+---@field step? number rprop's first step size, 0.01
+---@field betas? number[] {0.9, 0.999}
+---@field eps? number|gibbous.Tensor 1e-8
+
+-- The last parameters are not called `options`, or an empty state would be taken for them.
+local optim = {}
+
+---@param w any
+---@param grad any
+---@param settings any
+---@param keys string
+---@return gibbous.StepOptions
+local function check_step(w, grad, settings, keys)
+  check.together(check.float(w, "w"), check.tensor(grad, "grad"))
+  if not grad:same_shape(w) then
+    core.expected(grad, "grad", "of the shape of w, " .. check.describe(w:shape()))
+  end
+  for name, value in pairs(check.options(settings, keys)) do
+    if name ~= "betas" then
+      check.parameter(name == "step" and check.positive(value, name) or value, name, check.not_negative)
+    end
+  end
+  return settings or {}
+end
+
+---The gradient with the decay's own added.
+---@param w gibbous.Tensor
+---@param grad gibbous.Tensor
+---@param settings gibbous.StepOptions
+---@return gibbous.Tensor
+local function decayed(w, grad, settings)
+  return settings.decay and grad:xpby(w, settings.decay) or grad
+end
+
+---@param x gibbous.Tensor
+---@param rate number|gibbous.Tensor
+---@param settings gibbous.StepOptions
+---@return gibbous.Tensor
+local function sparsified(x, rate, settings)
+  return settings.sparse_decay and x:shrink(rate * settings.sparse_decay) or x
+end
+
+---A tensor of the state, made on the first call. In a scan that must happen once, not at every step.
+---@param state any
+---@param name string
+---@param w gibbous.Tensor
+---@param start number
+---@return gibbous.Tensor
+local function slot(state, name, w, start)
+  if type(state) ~= "table" then
+    core.expected(state, "state", "a table, empty at first")
+  end
+  for _, option in ipairs { "rate", "decay", "sparse_decay", "momentum", "step", "betas", "eps" } do
+    if state[option] ~= nil then
+      check.fail("the state comes before the options, but this one has %s; start it as {}", option)
+    end
+  end
+  watch.trusted[state] = true
+  if state[name] == nil then
+    state[name] = core.unrecorded(gb.full, w:shape(), start, { dtype = w:dtype(), device = w:device() })
+  elseif not check.tensor(state[name], "state." .. name):same_shape(w) then
+    check.fail(
+      "each weight needs its own state, but this one has shape %s and w has %s",
+      check.describe(state[name]:shape()),
+      check.describe(w:shape())
+    )
+  end
+  return state[name]
+end
+
+---@param w gibbous.Tensor
+---@param grad gibbous.Tensor
+---@param settings? gibbous.StepOptions
+---@return gibbous.Tensor w
+function optim.sgd_step(w, grad, settings)
+  settings = check_step(w, grad, settings, "rate, decay, sparse_decay")
+  local rate = settings.rate or 0.01
+  return w:copy_(sparsified(w:xpby(decayed(w, grad, settings), -rate), rate, settings))
+end
+
+---@param w gibbous.Tensor
+---@param grad gibbous.Tensor
+---@param state table
+---@param settings? gibbous.StepOptions
+---@return gibbous.Tensor w
+function optim.momentum_step(w, grad, state, settings)
+  settings = check_step(w, grad, settings, "rate, decay, sparse_decay, momentum")
+  local rate, velocity = settings.rate or 0.01, slot(state, "velocity", w, 0)
+  local moved =
+    sparsified(w + velocity:axpby(decayed(w, grad, settings), settings.momentum or 0.9, -rate), rate, settings)
+  moved:sub(w, { out = velocity })
+  return w:copy_(moved)
+end
+
+local GROWTH, SHRINKAGE, LARGEST_STEP, SMALLEST_STEP = 1.2, 0.5, 5, 1e-8
+
+---iRprop⁻: each weight has a step size, which grows while its gradient keeps its sign.
+---@param w gibbous.Tensor
+---@param grad gibbous.Tensor
+---@param state table
+---@param settings? gibbous.StepOptions
+---@return gibbous.Tensor w
+function optim.rprop_step(w, grad, state, settings)
+  settings = check_step(w, grad, settings, "step, decay, sparse_decay")
+  local sizes, signs = slot(state, "sizes", w, settings.step or 0.01), slot(state, "signs", w, 0)
+  local uphill, sparse = decayed(w, grad, settings), settings.sparse_decay
+  if sparse then
+    uphill = gb.where(w:eq(0), uphill:shrink(sparse), uphill:xpby(w:sign(), sparse))
+  end
+  local sign = -uphill:sign()
+  local agreement = sign * signs
+  local flipped = agreement:lt(0)
+  local grown = gb.where(agreement:gt(0), (sizes * GROWTH):minimum(LARGEST_STEP), sizes)
+  gb.where(flipped, (sizes * SHRINKAGE):maximum(SMALLEST_STEP), grown, { out = sizes })
+  gb.where(flipped, 0, sign, { out = signs })
+  local moved = w:xpby(signs, sizes)
+  if sparse then -- a weight stops at 0 rather than cross it
+    moved = gb.where((w:sign() * moved * gb.sign(w:second(sparse))):lt(0), 0, moved)
+  end
+  return w:copy_(moved)
+end
+
+---Counts a step, and returns its number from 1. In a scan the number is a tensor, and all of the scan's
+---steps are counted at once.
+---@param state table
+---@param device string
+---@return number|gibbous.Tensor
+local function count_step(state, device)
+  local before = check.integer(state.steps or 0, "state.steps", 0)
+  local step, steps, scan = core.scan_clock(device)
+  if step and state.scan == scan then
+    check.fail "a scan's step may call adam_step once for each state; make each call a step of its own"
+  elseif step then
+    watch.undo[#watch.undo + 1] = function(done)
+      state.steps = before + done
+    end
+  end
+  state.steps, state.scan = before + (steps or 1), scan
+  return step and (step + before + 1):to "float64" or before + 1
+end
+
+---@param beta number
+---@param t any
+---@return any
+local function warmed(beta, t)
+  local exponent = t * math.log(beta)
+  return 1 - (type(t) == "number" and math.exp or gb.exp)(exponent)
+end
+
+---Adam (Kingma and Ba, 2015). The decay is part of the gradient, and the sparse decay a proximal step.
+---@param w gibbous.Tensor
+---@param grad gibbous.Tensor
+---@param state table
+---@param settings? gibbous.StepOptions
+---@return gibbous.Tensor w
+function optim.adam_step(w, grad, state, settings)
+  settings = check_step(w, grad, settings, "rate, decay, sparse_decay, betas, eps")
+  local betas = settings.betas or { 0.9, 0.999 }
+  if
+    type(betas) ~= "table"
+    or #betas ~= 2
+    or math.max(check.not_negative(betas[1], "betas[1]"), check.not_negative(betas[2], "betas[2]")) >= 1
+  then
+    check.fail "betas must be two numbers from 0 to below 1"
+  end
+  local mean, square = slot(state, "mean", w, 0), slot(state, "square", w, 0)
+  local t, g = count_step(state, w:device()), decayed(w, grad, settings)
+  mean:lerp_(g, 1 - betas[1])
+  square:lerp_(g:square(), 1 - betas[2])
+  local rate = (settings.rate or 0.001) / ((square / warmed(betas[2], t)):sqrt() + (settings.eps or 1e-8))
+  return w:copy_(sparsified(w - rate * mean / warmed(betas[1], t), rate, settings))
+end
+
+return require("gibbous.support.publish").table("gb.optim.", optim, true)

@@ -1,0 +1,189 @@
+-- Rank correlation, matrices of covariance and correlation, and cross-correlation, all in float64.
+local check = require "gibbous.support.check"
+local core = require "gibbous.core"
+local moments = require "gibbous.stats.moments"
+local ranks = require "gibbous.parallel.ranks"
+local stream = require "gibbous.parallel.stream"
+local gb = core.gb
+
+local NAN = 0 / 0
+local FAINTEST = 1e-315 -- as in kernels/shared/moments.h
+
+local plain = {}
+
+---Ranks from 1 along an axis, in float64. Equal values share the mean of theirs, and NaN stays NaN.
+---@param x gibbous.Tensor
+---@param axis? integer the last
+---@return gibbous.Tensor
+function plain.rankdata(x, axis)
+  local rows = check.tensor(x, "x"):transpose(axis or -1, -1)
+  if x:numel() == 0 then
+    return x:to "float64"
+  end
+  local matrix = rows:reshape(-1, rows:size(-1))
+  local order, starts = matrix:argsort(), gb.ones_like(matrix, { dtype = "bool" })
+  local sorted = matrix:gather(order, 2)
+  starts[{ {}, { 2, -1 } }] = sorted[{ {}, { 2, -1 } }]:ne(sorted[{ {}, { 1, -2 } }])
+  local runs = starts:cumsum():reshape(matrix:shape())
+  local first, after = runs:flatten():searchsorted(runs), runs:flatten():searchsorted(runs, { right = true })
+  local before = core.positions({ #matrix, 1 }, x:device()) * matrix:size(2)
+  local places = ((first + after - 1):to "float64" / 2 - before):gather(order:argsort(), 2)
+  return gb.where(matrix:isnan(), NAN, places):reshape(rows:shape()):transpose(axis or -1, -1)
+end
+
+---Pearson's correlation of the ranks: a number, or with an axis a tensor.
+---@param x gibbous.Tensor
+---@param y gibbous.Tensor
+---@param axis? integer
+---@param options? { keepdims?: boolean }
+---@return any
+function plain.spearman(x, y, axis, options)
+  check.together(check.tensor(x, "x"), check.tensor(y, "y"))
+  options = check.options(options, "keepdims")
+  if axis == nil then
+    return gb.pearson(
+      x:flatten():rankdata():reshape(x:shape()),
+      y:flatten():rankdata():reshape(y:shape()),
+      options
+    )
+  end
+  local from_end = check.axis(axis, math.max(x:ndim(), y:ndim())) - math.max(x:ndim(), y:ndim()) - 1
+  local r = gb.pearson(x:rankdata(from_end), y:rankdata(from_end), from_end, options)
+  return r:to(check.float_dtype(x, y))
+end
+
+---@param value any
+---@param what string
+---@return gibbous.Tensor matrix a vector is one column
+local function as_columns(value, what)
+  return check.tensor(value, what):ndim() == 1 and value:unsqueeze(2) or check.ndim(value, what, 2)
+end
+
+---@param X any
+---@param Y any
+---@param options gibbous.CovOptions|gibbous.CorrcoefOptions
+---@return gibbous.Rows X
+---@return gibbous.Rows Y the same, if it was left out
+---@return boolean pairwise
+---@return gibbous.Dtype
+local function check_columns(X, Y, options)
+  local pairwise = check.choice(options.nan, "nan", { "propagate", "pairwise" }) == "pairwise"
+  X, Y = as_columns(X, "X"), Y ~= nil and as_columns(Y, "Y") or nil
+  if Y and options.device == nil then
+    check.together(X, Y)
+  end
+  if Y and #X ~= #Y then
+    check.fail("X and Y must have the same number of rows, got %d and %d", #X, #Y)
+  elseif X:size(2) + (Y and Y:size(2) or 0) == 0 then -- rows of nothing take no memory, so there may be no end of them
+    X, Y = X[{ { 1, 2 } }], Y and Y[{ { 1, 2 } }]
+  end
+  local x = stream.rows(X, { device = options.device, distributed = options.distributed })
+  local y = Y and stream.rows(Y, { device = options.device, distributed = options.distributed }) or x
+  if x.total < 2 then
+    check.fail("needs at least 2 rows, got %d", x.total)
+  elseif not (x.size or y.size or options.distributed) then
+    pairwise = pairwise and (x.source:has_nan() or y.source:has_nan())
+  end
+  return x, y, pairwise, y.dtype == "float64" and "float64" or check.float_dtype(X)
+end
+
+---The covariance of each column of X with each of Y, or of X.
+---@param X gibbous.Tensor
+---@param Y? gibbous.Tensor
+---@param options? gibbous.CovOptions
+---@return gibbous.Tensor
+function plain.cov(X, Y, options)
+  options = check.options(options, "ddof, nan, device, distributed")
+  local _ <close> = ranks.guard(options.distributed)
+  local ddof = check.not_negative(options.ddof or 1, "ddof")
+  local x, y, pairwise, dtype = check_columns(X, Y, options)
+  local m = moments(x, y, pairwise)
+  local freedom = m.count - ddof
+  return gb.where(freedom:gt(0), m.products / freedom, NAN):to(dtype)
+end
+
+---Ranks depend on which rows a pair shares, so each column of X is ranked again for each of Y.
+---@param X gibbous.Tensor
+---@param Y gibbous.Tensor
+---@return gibbous.Tensor
+local function pairwise_spearman(X, Y)
+  local rows, wide = {}, Y:to "float64"
+  for i = 1, X:size(2) do
+    local x = X[{ {}, { i, i } }]:to "float64"
+    local missing = x:isnan() | wide:isnan()
+    local middle = missing:logical_not():sum(1):to("float64"):affine(0.5, 0.5)
+    local function deviations(values)
+      return gb.where(missing, 0, gb.where(missing, NAN, values):rankdata(1) - middle)
+    end
+    local a, b = deviations(x), deviations(wide)
+    rows[i] = (a * b):sum(1) / (a:sum_squares(1) * b:sum_squares(1)):sqrt()
+  end
+  return gb.stack(rows)
+end
+
+---Ranks need whole columns, so these are never streamed.
+---@param rows gibbous.Rows
+---@return gibbous.Tensor
+local function whole(rows)
+  return (rows.distributed and ranks.all_gather(rows.source) or rows.source):to(rows.device)
+end
+
+---The correlation of each column of X with each of Y, or of X. That of a constant column is NaN.
+---@param X gibbous.Tensor
+---@param Y? gibbous.Tensor
+---@param options? gibbous.CorrcoefOptions
+---@return gibbous.Tensor
+function plain.corrcoef(X, Y, options)
+  options = check.options(options, "method, nan, device, distributed")
+  local _ <close> = ranks.guard(options.distributed)
+  local x, y, pairwise, dtype = check_columns(X, Y, options)
+  if check.choice(options.method, "method", { "pearson", "spearman" }) == "spearman" then
+    local a = whole(x)
+    local b = Y == nil and a or whole(y)
+    if pairwise and a:size(2) > 0 and (a:has_nan() or b:has_nan()) then
+      return pairwise_spearman(a, b):clamp(-1, 1):to(dtype)
+    end
+    x, pairwise = stream.rows(a:rankdata(1), {}), false
+    y = Y == nil and x or stream.rows(b:rankdata(1), {})
+  end
+  local m = moments(x, y, pairwise)
+  ---Squares that are only rounding, or have underflowed, count as a constant's.
+  ---@param side gibbous.Side
+  ---@return gibbous.Tensor
+  local function usable(side)
+    return gb.where(side.squares:le(m.count * FAINTEST + side.noise), 0, side.squares)
+  end
+  return core.fused(function()
+    local xx, yy = usable(m.x), usable(m.y)
+    local spread = gb.where(xx:eq(yy), xx, xx:sqrt() * yy:sqrt()) -- so the diagonal is exactly 1
+    return gb.where(spread:gt(0), m.products / spread, NAN):clamp(-1, 1):to(dtype)
+  end)
+end
+
+---Entry L + 1 + k is Σ x[t]·y[t + k], for k from −L to L.
+---@param x gibbous.Tensor
+---@param y gibbous.Tensor
+---@param L integer
+---@param options? { normalize?: "none"|"coeff", center?: boolean }
+---@return gibbous.Tensor
+function plain.xcorr(x, y, L, options)
+  options = check.options(options, "normalize, center")
+  check.together(check.ndim(x, "x", 1), check.ndim(y, "y", 1))
+  if #x ~= #y or #x == 0 then
+    check.fail("x and y must have one length, of at least 1, got %d and %d", #x, #y)
+  end
+  local lags, a, b = check.integer(L, "L", 0), x:to "float64", y:to "float64"
+  if check.flag(options.center, "center") then
+    a, b = a - a:mean(), b - b:mean()
+  end
+  local coefficients = check.choice(options.normalize, "normalize", { "none", "coeff" }) == "coeff"
+  local padding = gb.zeros(lags, { dtype = "float64", device = x:device() })
+  local sums = core.windows(gb.cat { padding, b, padding }, #a)
+  sums = core.fused(function()
+    return (sums * a):sum(2)
+  end)
+  sums = coefficients and (sums / a:norm2() / b:norm2()):clamp(-1, 1) or sums
+  return sums:to(check.float_dtype(x, y))
+end
+
+require("gibbous.support.publish").plain(plain)

@@ -1,0 +1,217 @@
+-- Centred sums of products between columns, in float64. Pieces of rows, and ranks, each find their own, which merge.
+local core = require "gibbous.core"
+local ranks = require "gibbous.parallel.ranks"
+local stream = require "gibbous.parallel.stream"
+local gb = core.gb
+
+local VALUES_AT_ONCE = 1 << 26 -- bounds the float64 copies
+local PANEL = 256 -- columns; of a symmetric product, only panels on and above the diagonal are computed
+local ROUNDING = 2 ^ -50
+
+---Everything broadcasts to `products`. A mean is a value that the column holds plus an offset, which makes a
+---constant column's deviations exactly 0.
+---@class gibbous.Side
+---@field pivot gibbous.Tensor NaN if there is no value
+---@field offset gibbous.Tensor
+---@field squares gibbous.Tensor the sum of squared deviations
+---@field noise gibbous.Tensor|number what rounding could have left of that for a constant
+
+---@class gibbous.Moments
+---@field count gibbous.Tensor
+---@field products gibbous.Tensor sums of products of deviations
+---@field x gibbous.Side
+---@field y gibbous.Side
+
+---@param X gibbous.Tensor
+---@param skip_nan? boolean
+---@return fun(rows: gibbous.Tensor): gibbous.Tensor deviations
+---@return gibbous.Tensor pivot
+---@return gibbous.Tensor offset
+local function centring(X, skip_nan)
+  local pivot = gb.tensor(skip_nan and X:nanmin(1) or X[1], { dtype = "float64" })
+  local offset = core.fused(function()
+    return (skip_nan and gb.nanmean or gb.mean)(X - pivot, 1)
+  end)
+  return core.public(nil, function(rows)
+    return rows - pivot - offset
+  end, true), pivot, offset
+end
+
+---Adds aᵀ·b to `sums`.
+---@param sums gibbous.Tensor
+---@param a gibbous.Tensor
+---@param b gibbous.Tensor
+local function accumulate(sums, a, b)
+  a:t():matmul(b, { out = sums, beta = 1 })
+end
+
+---@param X gibbous.Tensor
+---@param Y gibbous.Tensor
+---@param scale integer of the budget that one temporary may take
+---@return fun(): gibbous.Tensor zeros
+---@return fun(): table? parts keys that cover the rows
+local function plan(X, Y, scale)
+  local values = scale * stream.budget(X:device(), VALUES_AT_ONCE // scale)
+  local size, first = math.max(values // math.max(X:size(2), Y:size(2), 1), 1), 1
+  return function()
+    return gb.zeros(X:size(2), Y:size(2), { dtype = "float64", device = X:device() })
+  end, function()
+    first = first + size
+    return first - size <= #X and { { first - size, first - 1 } } or nil
+  end
+end
+
+---@param X gibbous.Tensor
+---@param Y gibbous.Tensor
+---@return gibbous.Moments
+local function complete(X, Y)
+  local zeros, parts = plan(X, Y, 4)
+  local same, xy, centre_x, pivot_x, offset_x = rawequal(X, Y), zeros(), centring(X)
+  local centre_y, pivot_y, offset_y = centre_x, pivot_x, offset_x
+  if not same then
+    centre_y, pivot_y, offset_y = centring(Y)
+  end
+  local xx, yy = gb.zeros_like(pivot_x), gb.zeros_like(pivot_y)
+  for rows in parts do
+    local x <close> = centre_x(X[rows])
+    for first = 1, same and X:size(2) or 0, PANEL do
+      local panel, rest = { first, first + PANEL - 1 }, { first, -1 }
+      accumulate(xy[{ panel, rest }], x[{ {}, panel }], x[{ {}, rest }])
+    end
+    if not same then
+      local y <close> = centre_y(Y[rows])
+      accumulate(xy, x, y)
+      xx, yy = xx + x:sum_squares(1), yy + y:sum_squares(1)
+    end
+  end
+  if same then
+    xy = xy:triu() + xy:triu(1):t()
+    xx, yy = xy:diagonal(), xy:diagonal()
+  end
+  return {
+    count = gb.full({}, #X, { dtype = "float64", device = X:device() }),
+    products = xy,
+    x = { pivot = pivot_x:unsqueeze(2), offset = offset_x:unsqueeze(2), squares = xx:unsqueeze(2), noise = 0 },
+    y = { pivot = pivot_y, offset = offset_y, squares = yy, noise = 0 },
+  }
+end
+
+---Each pair of columns uses the rows where both are present.
+---@param X gibbous.Tensor
+---@param Y gibbous.Tensor
+---@return gibbous.Moments
+local function pairwise(X, Y)
+  local zeros, parts = plan(X, Y, 1)
+  local n, sx, sy, xx, yy, xy = zeros(), zeros(), zeros(), zeros(), zeros(), zeros()
+  local centre_x, pivot_x, offset_x = centring(X, true)
+  local centre_y, pivot_y, offset_y = centring(Y, true)
+  for rows in parts do
+    local has_x, has_y = X[rows]:eq(X[rows]), Y[rows]:eq(Y[rows])
+    local x, y = gb.where(has_x, centre_x(X[rows]), 0), gb.where(has_y, centre_y(Y[rows]), 0)
+    has_x, has_y = has_x:to "float64", has_y:to "float64"
+    for sums, pair in pairs { [n] = { has_x, has_y }, [sx] = { x, has_y }, [sy] = { has_x, y }, [xy] = { x, y } } do
+      accumulate(sums, pair[1], pair[2])
+    end
+    accumulate(xx, x:square(), has_y)
+    accumulate(yy, has_x, y:square())
+  end
+  local some = n:maximum(1)
+  local function side(pivot, offset, sums, squares)
+    return {
+      pivot = pivot,
+      offset = offset + sums / some,
+      squares = squares - sums:square() / some,
+      noise = squares * n * ROUNDING,
+    }
+  end
+  return {
+    count = n,
+    products = xy - sx * sy / some,
+    x = side(pivot_x:unsqueeze(2), offset_x:unsqueeze(2), sx, xx),
+    y = side(pivot_y, offset_y, sy, yy),
+  }
+end
+
+---Moves each part to the joint means, where its sums simply add to the others'.
+---@param parts gibbous.Moments[]
+---@param distributed? boolean the other ranks have parts too
+---@return gibbous.Moments
+local function merge(parts, distributed)
+  local function total(of, operation)
+    local own = core.fused(function()
+      local result = of(parts[1], 1) + 0
+      for i = 2, #parts do
+        result = (operation and gb.maximum or gb.add)(result, of(parts[i], i))
+      end
+      return result
+    end)
+    return distributed and ranks.all_reduce_(own, operation or "sum") or own
+  end
+  local count = total(function(m)
+    return m.count
+  end)
+  ---@param name "x"|"y"
+  ---@return gibbous.Side
+  ---@return gibbous.Tensor[] shifts of each part's mean from the joint one
+  local function side(name)
+    local pivot = total(function(m)
+      return gb.where(m[name].pivot:isnan(), -math.huge, m[name].pivot)
+    end, "max")
+    local means, shifts = {}, {}
+    local offset = total(function(m, i)
+      means[i] = gb.where(m.count:gt(0), m[name].pivot - pivot + m[name].offset, 0)
+      return m.count * means[i]
+    end) / count:maximum(1)
+    local squares = total(function(m, i)
+      shifts[i] = means[i] - offset
+      return m[name].squares + m.count * shifts[i]:square()
+    end)
+    local noise = count:ndim() > 0 -- else a constant is one over all its rows, and exact
+      and total(function(m, i)
+        return m[name].noise
+          + m.count * ((means[i]:abs() + m[name].offset:abs():nan_to_num()) * ROUNDING):square()
+      end)
+    return { pivot = pivot, offset = offset, squares = squares, noise = noise or 0 }, shifts
+  end
+  local x, shifts_x = side "x"
+  local y, shifts_y = side "y"
+  local products = total(function(m, i)
+    return m.products + m.count * (shifts_x[i] * shifts_y[i])
+  end)
+  return { count = count, products = products, x = x, y = y }
+end
+
+---@param rows gibbous.Rows
+---@return gibbous.Tensor row of NaN
+local function blank(rows)
+  return gb.full({ 1, rows.source:size(2) }, 0 / 0, { dtype = "float64", device = rows.device })
+end
+
+---The moments of no rows.
+---@param x gibbous.Rows
+---@param y gibbous.Rows
+---@return gibbous.Moments
+local function none(x, y)
+  local m = complete(blank(x), blank(y))
+  for _, sums in ipairs { m.count, m.products, m.x.squares, m.y.squares } do
+    sums:fill_(0)
+  end
+  return m
+end
+
+---@param x gibbous.Rows
+---@param y gibbous.Rows as many; the same object, for the columns with one another
+---@param by_pairs boolean
+---@return gibbous.Moments
+return function(x, y, by_pairs)
+  local size = (x.size or y.size) and math.min(x.size or math.maxinteger, y.size or math.maxinteger)
+  x.size, y.size = size, size
+  local ys, so_far = x ~= y and { y:pieces() } or {}, nil
+  local _ <close> = ys[4]
+  for _, X in x:pieces() do
+    local m = (by_pairs and pairwise or complete)(X, ys[1] and select(2, ys[1]()) or X)
+    so_far = so_far and merge({ so_far, m }) or m
+  end
+  so_far = so_far or by_pairs and pairwise(blank(x), blank(y)) or none(x, y)
+  return x.distributed and merge({ so_far }, true) or so_far
+end

@@ -1,0 +1,124 @@
+-- Keys that hold tensors, with NumPy's rules: the index tensors broadcast together and pick elements
+-- pointwise, and a mask stands for the positions where it holds. src/bind/indexing.c has already
+-- applied the key's numbers and ranges to `view`.
+local check = require "gibbous.support.check"
+local core = require "gibbous.core"
+local shapes = require "gibbous.support.shapes"
+local gb = core.gb
+
+local indexing = {}
+
+---@param view gibbous.Tensor
+---@param axis integer
+---@param mask gibbous.Tensor
+local function check_mask(view, axis, mask)
+  check.together(view, mask)
+  local covered = check.describe(table.move(view:shape(), axis, axis + mask:ndim() - 1, 1, {}))
+  if check.describe(mask:shape()) ~= covered then
+    check.fail(
+      "a mask must have the shape of the axes it selects from, %s, got %s",
+      covered,
+      check.describe(mask:shape())
+    )
+  end
+end
+
+---Folds all the selectors into one index over the axes they cover, taken as one.
+---@param view gibbous.Tensor
+---@param selectors any[] an axis, its tensor, an axis, ...
+---@return gibbous.Tensor index
+---@return integer[] axes
+local function combine(view, selectors)
+  local shape, axes, index = view:shape(), {}, nil
+  for i = 1, #selectors, 2 do
+    local axis, selector, last = selectors[i], selectors[i + 1], selectors[i]
+    if selector:dtype() == "bool" then
+      check_mask(view, axis, selector)
+      last, selector = axis + selector:ndim() - 1, selector:flatnonzero()
+    end
+    for covered = axis, last do
+      axes[#axes + 1] = covered
+    end
+    local size = shapes.product(shape, axis, last)
+    selector = check.indices(selector, view)
+    if #selectors > 2 then -- a look-up checks each index against its own axis
+      selector = gb.range(1, size, { device = view:device() }):index_select(selector)
+    end
+    index = index and (index - 1) * size + selector or selector
+  end
+  return index, axes
+end
+
+---Brings the indexed axes side by side: where they were, or first if a range separates them.
+---@param view gibbous.Tensor
+---@param selectors any[]
+---@param separated boolean
+---@return gibbous.Tensor moved
+---@return integer[] shape of `moved` with those axes merged
+---@return integer axis the merged one
+---@return gibbous.Tensor index
+local function arrange(view, selectors, separated)
+  local index, axes = combine(view, selectors)
+  local first = separated and 1 or selectors[1]
+  if separated and #axes > 0 then
+    local _, others = shapes.partition(axes, view:ndim())
+    view = view:permute(shapes.splice(others, 1, 0, axes))
+  end
+  local shape, last = view:shape(), first + #axes - 1
+  return view, shapes.splice(shape, first, last, { shapes.product(shape, first, last) }), first, index
+end
+
+---@param view gibbous.Tensor
+---@param selectors any[]
+---@param separated boolean
+---@return gibbous.Tensor
+function indexing.select(view, selectors, separated)
+  local moved, shape, axis, index = arrange(view, selectors, separated)
+  return moved:reshape(shape):index_select(index, axis)
+end
+
+---Assigns or adds `source` at `index` along an axis of `target`, seen as having `shape`.
+---@param target gibbous.Tensor
+---@param shape integer[]
+---@param axis integer
+---@param index gibbous.Tensor
+---@param source number|boolean|gibbous.Tensor
+---@param add boolean
+function indexing.scatter(target, shape, axis, index, source, add)
+  local wanted, around = shapes.splice(shape, axis, axis, index:shape()), shapes.around(shape, axis)
+  if not gb.is_tensor(source) then
+    source = gb.full({}, source, { dtype = target:dtype(), device = target:device() })
+  end
+  local rows = source --[[@as gibbous.Tensor]]:expand(wanted):reshape(around[1], index:numel(), around[3])
+  local work = target:contiguous()
+  core.scatter(work:reshape(around), index:flatten(), rows, add)
+  if not target:is_contiguous() then
+    target:copy_(work)
+  end
+end
+
+---@param view gibbous.Tensor
+---@param selectors any[]
+---@param separated boolean
+---@param value number|boolean|gibbous.Tensor
+function indexing.assign(view, selectors, separated, value)
+  local axis, mask = selectors[1], selectors[2]
+  if
+    #selectors == 2
+    and mask:dtype() == "bool"
+    and (
+      not gb.is_tensor(value) or gb.ndim(value --[[@as gibbous.Tensor]]) == 0
+    )
+  then
+    check_mask(view, axis, mask) -- one value needs no positions, and so no wait
+    for _ = axis + mask:ndim(), view:ndim() do
+      mask = mask:unsqueeze(-1)
+    end
+    view:copy_(value, { mask = mask })
+  else
+    local moved, shape, merged, index = arrange(view, selectors, separated)
+    indexing.scatter(moved, shape, merged, index, value, false)
+  end
+end
+
+return indexing

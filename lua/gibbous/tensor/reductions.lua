@@ -1,0 +1,246 @@
+-- Reductions composed from those of src/ops/reductions.def. They take the same arguments:
+-- x:f([axis or axes], options).
+local check = require "gibbous.support.check"
+local core = require "gibbous.core"
+local shapes = require "gibbous.support.shapes"
+local gb = core.gb
+
+local KEEP = { keepdims = true }
+local NAN = 0 / 0
+
+---A formula keeps the reduced axes, and returns its result at full precision and the type to deliver.
+---@alias gibbous.Formula fun(x: gibbous.Tensor, axes?: gibbous.Axes, parameter: any): gibbous.Tensor, gibbous.Dtype
+
+---@param formula gibbous.Formula
+---@param x gibbous.Tensor
+---@param axes? gibbous.Axes
+---@param options table
+---@param parameter any
+---@return gibbous.Tensor result
+---@return boolean? is_number
+local function deliver(formula, x, axes, options, parameter)
+  local result, dtype = formula(x, axes, parameter)
+  if not check.flag(options.keepdims, "keepdims") then
+    result = result:squeeze(axes)
+  end
+  if axes or options.keepdims or options.out then
+    return core.blend(result, dtype, options)
+  end
+  return (options.alpha or options.beta) and core.blend(result, nil, options) or result, true
+end
+
+---A number is read only after the fused call, when none of its temporaries is left to be stored.
+---@param formula gibbous.Formula
+---@param keys string
+---@param x gibbous.Tensor
+---@param axes? gibbous.Axes
+---@param options? table
+---@param parameter? any by default, the option ddof
+---@return any
+local function reduce(formula, keys, x, axes, options, parameter)
+  options = check.options(options, keys)
+  if parameter == nil then
+    parameter = options.ddof
+  end
+  local result, is_number = core.fused(deliver, formula, check.tensor(x, "x"), axes, options, parameter)
+  if is_number then
+    return result:item()
+  end
+  return result
+end
+
+---@param x gibbous.Tensor
+---@return gibbous.Tensor
+local function widen(x)
+  return x:to(check.is_float(x) and "float64" or "int64")
+end
+
+---@param x gibbous.Tensor
+---@return gibbous.Dtype
+local function sum_dtype(x)
+  return check.is_float(x) and x:dtype() or "int64"
+end
+
+---@param x gibbous.Tensor
+---@param axes? gibbous.Axes
+---@return integer
+local function reduced_length(x, axes)
+  local length = 1
+  for _, axis in ipairs((shapes.partition(axes, x:ndim()))) do
+    length = length * x:size(axis)
+  end
+  return length
+end
+
+---@param x gibbous.Tensor
+---@param axes? gibbous.Axes
+local function check_not_empty(x, axes)
+  if x:numel() == 0 and reduced_length(x, axes) == 0 then
+    check.fail("needs at least 1 element to reduce, got 0 in shape %s", check.describe(x:shape()))
+  end
+end
+
+---@param x gibbous.Tensor
+---@param axes? gibbous.Axes
+---@return gibbous.Tensor
+local function present(x, axes)
+  return x:eq(x):sum(axes, KEEP)
+end
+
+---@type table<string, gibbous.Formula>
+local blended, plain, spread = {}, {}, {}
+
+function blended.norm1(x, axes)
+  return widen(x):abs():sum(axes, KEEP), sum_dtype(x)
+end
+
+function blended.sum_exp(x, axes)
+  return x:to("float64"):exp():sum(axes, KEEP), check.float_dtype(x)
+end
+
+function blended.logsumexp(x, axes)
+  local dtype = check.float_dtype(x)
+  x = check.is_float(x) and x or x:to "float64"
+  local peak = x:numel() == 0 and 0 or x:max(axes, KEEP):nan_to_num(0, 0, 0)
+  return (x - peak):exp():sum(axes, KEEP):to("float64"):log() + peak, dtype
+end
+
+function plain.has_nan(x, axes)
+  return x:isnan():any(axes, KEEP), "bool"
+end
+
+function plain.has_inf(x, axes)
+  return x:isinf():any(axes, KEEP), "bool"
+end
+
+function blended.nansum(x, axes)
+  return gb.where(x:isnan(), 0, widen(x)):sum(axes, KEEP), sum_dtype(x)
+end
+
+function blended.nanmean(x, axes)
+  check_not_empty(x, axes)
+  return blended.nansum(x:to "float64", axes) / present(x, axes), check.float_dtype(x)
+end
+
+for name, worst in pairs { min = math.huge, max = -math.huge } do
+  blended["nan" .. name] = function(x, axes)
+    if not check.is_float(x) then
+      return gb[name](x, axes, KEEP), x:dtype()
+    end
+    return gb.where(present(x, axes):eq(0), NAN, gb[name](gb.where(x:isnan(), worst, x), axes, KEEP)), x:dtype()
+  end
+  plain["nanarg" .. name] = function(x, axes)
+    return x:eq((blended["nan" .. name](x, axes))):argmax(axes, KEEP), "int64"
+  end
+end
+
+function spread.nanvar(x, axes, ddof)
+  ddof = check.not_negative(ddof or 0, "ddof")
+  local wide = x:to "float64"
+  local shifted = wide - blended.nanmin(wide, axes) -- so that a constant gives exact zeros
+  local squares = gb.where(x:isnan(), 0, shifted - blended.nanmean(shifted, axes)):sum_squares(axes, KEEP)
+  local count = present(x, axes):to "float64" - ddof
+  return gb.where(count:gt(0), squares / count, NAN), check.float_dtype(x)
+end
+
+function spread.nanstd(x, axes, ddof)
+  return spread.nanvar(x, axes, ddof):sqrt(), check.float_dtype(x)
+end
+
+---Interpolates linearly between the sorted values that are not NaN.
+---@type gibbous.Formula
+local function nanquantile(x, axes, q)
+  check_not_empty(x, axes)
+  local count, length = present(x, axes), reduced_length(x, axes)
+  local chosen, others = shapes.partition(axes, x:ndim())
+  local sorted = x:permute(shapes.splice(chosen, 1, 0, others)):reshape(count:numel(), length):sort()
+  local place = (count:reshape(count:numel(), 1) - 1):maximum(0):to "float64" * q
+  local below = sorted:gather(place:floor() + 1, 2):to "float64"
+  local above = sorted:gather(place:ceil() + 1, 2):to "float64"
+  local weight = place - place:floor()
+  return gb.where(below:eq(above), below, below:axpby(above, 1 - weight, weight)):reshape(count:shape()),
+    check.float_dtype(x)
+end
+
+---@type gibbous.Formula
+local function quantile(x, axes, q)
+  return gb.where(plain.has_nan(x, axes), NAN, (nanquantile(x, axes, q))), check.float_dtype(x)
+end
+
+function blended.median(x, axes)
+  return quantile(x, axes, 0.5)
+end
+
+function blended.nanmedian(x, axes)
+  return nanquantile(x, axes, 0.5)
+end
+
+local BLENDED = "keepdims, out, alpha, beta"
+local public = {}
+
+for keys, formulas in pairs { [BLENDED] = blended, ["keepdims, out"] = plain, [BLENDED .. ", ddof"] = spread } do
+  for name, formula in pairs(formulas) do
+    public[name] = function(x, axes, options)
+      return reduce(formula, keys, x, axes, options)
+    end
+  end
+end
+
+for name, formula in pairs { quantile = quantile, nanquantile = nanquantile } do
+  public[name] = function(x, q, axes, options)
+    if check.finite(q, "q") < 0 or q > 1 then
+      core.expected(q, "q", "from 0 to 1")
+    end
+    return reduce(formula, BLENDED, x, axes, options, q)
+  end
+end
+
+---@type gibbous.Formula
+local function count(x, axes, value)
+  return x:eq(value):sum(axes, KEEP), "int64"
+end
+
+---How many elements equal `value`.
+---@param x gibbous.Tensor
+---@param value number|boolean|gibbous.Tensor
+---@param axes? gibbous.Axes
+---@param options? table
+---@return any
+function public.count(x, value, axes, options)
+  return reduce(count, BLENDED, x, axes, options, value)
+end
+
+---@type gibbous.Formula
+local function dist(x, axes, y)
+  return (x:to "float64" - y):norm2(axes, KEEP), check.float_dtype(x, y)
+end
+
+---√Σ (x − y)²
+---@param x gibbous.Tensor
+---@param y gibbous.Tensor
+---@param axes? gibbous.Axes
+---@param options? table
+---@return any
+function public.dist(x, y, axes, options)
+  return reduce(dist, BLENDED, x, axes, options, check.tensor(y, "y"))
+end
+
+---@type gibbous.Formula
+local function dot(x, axes, y)
+  return (widen(x) * widen(y)):sum(axes, KEEP), "float64"
+end
+
+---Σ x·y of two vectors, as a number, with the products taken in float64 or int64.
+---@param x gibbous.Tensor
+---@param y gibbous.Tensor
+---@return number
+function public.dot(x, y)
+  if #check.ndim(x, "x", 1) ~= #check.ndim(y, "y", 1) then
+    check.fail("the vectors must have one length, got %d and %d", #x, #y)
+  elseif check.is_float(x) ~= check.is_float(y) then
+    x, y = x:to "float64", y:to "float64"
+  end
+  return reduce(dot, "", x, nil, nil, y)
+end
+
+require("gibbous.support.publish").plain(public)

@@ -1,0 +1,190 @@
+#include "base/memory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/device.h"
+#include "base/util.h"
+
+gb_counter_set gb_counters;
+
+bool gb_is_pooling(void) {
+    static int on = -1;
+    if (on < 0) {
+        const char *setting = getenv("GIBBOUS_POOL");
+        on = !setting || *setting != '0';
+    }
+    return on;
+}
+
+/* Rounds `bytes` up to one of eight sizes in each doubling, and returns that size's number. */
+static int size_class(int64_t *bytes) {
+    int shift = gb_bits_for(gb_max(*bytes, 512)) - 4;
+    int64_t steps = ((gb_max(*bytes, 512) - 1) >> shift) + 1; /* 9 to 16 */
+    *bytes = gb_is_pooling() ? steps << shift : gb_max(*bytes, 1);
+    return 8 * shift + (int)steps - 9;
+}
+
+void gb_trim_pool(gb_device *device) {
+    for (int i = 0; i < GB_SIZE_CLASSES; i++) {
+        struct gb_bin *bin = &device->pool.bins[i];
+        while (bin->count > 0) device->backend->deallocate(device, bin->blocks[--bin->count]);
+    }
+    device->pool.cached = 0;
+}
+
+int64_t gb_capacity(gb_device *device) {
+    gb_pool *pool = &device->pool;
+    if (!pool->total && device->backend->memory_info(device, &(int64_t){0}, &pool->total) != GB_OK)
+        return GB_LEAST_LIMIT; /* the device is lost, as the next operation will say */
+    return pool->limit ? gb_min(pool->limit, pool->total) : pool->total;
+}
+
+static gb_status allocate_within_limit(gb_device *device, int64_t bytes, void **block) {
+    const gb_pool *pool = &device->pool;
+    if (pool->limit && bytes > pool->limit - pool->in_use - pool->cached) return GB_NO_MEMORY;
+    return device->backend->allocate(device, bytes, block);
+}
+
+static gb_status allocate_fresh(gb_device *device, int64_t bytes, void **block) {
+    gb_pool *pool = &device->pool;
+    /* Blocks of sizes that nobody asks for any more must not lift the footprint far past its peak. */
+    if (!pool->held && pool->cached > 64 * GB_MIB && pool->in_use + pool->cached + bytes > 2 * pool->peak)
+        gb_trim_pool(device);
+    gb_status status = allocate_within_limit(device, bytes, block);
+    if (status == GB_NO_MEMORY && pool->cached > 0) {
+        gb_trim_pool(device);
+        status = allocate_within_limit(device, bytes, block);
+    }
+    return status;
+}
+
+gb_status gb_allocate(gb_device *device, int64_t bytes, void **block) {
+    gb_pool *pool = &device->pool;
+    int64_t size = bytes;
+    struct gb_bin *bin = &pool->bins[size_class(&size)];
+    if (bin->count > 0) {
+        *block = bin->blocks[--bin->count];
+        pool->cached -= size;
+    } else {
+        gb_status status = allocate_fresh(device, size, block);
+        if (status == GB_NO_MEMORY)
+            gb_set_message("out of memory on %s: needs %.1f MiB more, with %.1f MiB in use; free tensors%s or "
+                           "work in smaller pieces",
+                           device->name, (double)bytes / GB_MIB, (double)pool->in_use / GB_MIB,
+                           pool->limit ? ", raise gb.set_memory_limit" : "");
+        GB_TRY(status);
+    }
+    pool->in_use += size;
+    pool->peak = gb_max(pool->peak, pool->in_use);
+    gb_counters.bytes_in_use += size;
+    gb_counters.bytes_peak = gb_max(gb_counters.bytes_peak, gb_counters.bytes_in_use);
+    return GB_OK;
+}
+
+static bool make_room(struct gb_bin *bin) {
+    if (bin->count < bin->capacity) return true;
+    int capacity = 2 * bin->capacity + 16;
+    void **blocks = realloc(bin->blocks, capacity * sizeof *blocks);
+    if (blocks) bin->blocks = blocks, bin->capacity = capacity;
+    return blocks != NULL;
+}
+
+void gb_deallocate(gb_device *device, void *block, int64_t bytes) {
+    if (!block) return;
+    gb_pool *pool = &device->pool;
+    struct gb_bin *bin = &pool->bins[size_class(&bytes)];
+    pool->in_use -= bytes;
+    gb_counters.bytes_in_use -= bytes;
+    if (!gb_is_pooling() || !make_room(bin)) {
+        device->backend->deallocate(device, block);
+        return;
+    }
+    bin->blocks[bin->count++] = block;
+    pool->cached += bytes;
+    /* Other programs want the host's memory too. A GPU keeps its blocks, since releasing one waits. */
+    if (gb_is_host(device) && pool->cached > 512 * GB_MIB + 2 * pool->in_use) gb_trim_pool(device);
+}
+
+gb_status gb_storage_new(gb_device *device, int64_t bytes, gb_ownership ownership, gb_storage **storage) {
+    GB_TRY(gb_start_device(device));
+    *storage = malloc(sizeof **storage);
+    if (!*storage) return GB_FAIL_MEMORY("out of memory");
+    **storage = (gb_storage){.device = device,
+                             .bytes = bytes,
+                             .references = ownership == GB_INTERNAL,
+                             .epoch = device->epoch,
+                             .ownership = ownership};
+    return GB_OK;
+}
+
+gb_status gb_storage_map(gb_storage *storage, int descriptor, int64_t offset) {
+    if (storage->bytes == 0) return gb_storage_allocate(storage);
+    int64_t lead = offset % sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, lead + storage->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+                       descriptor, offset - lead);
+    if (pages == MAP_FAILED)
+        return errno == ENOMEM
+                   ? GB_FAIL_MEMORY("the system refuses to map %.1f MiB more", (double)storage->bytes / GB_MIB)
+                   : GB_FAIL("the system cannot map it: %s", strerror(errno));
+    storage->data = pages + lead;
+    storage->filled = storage->mapped = true;
+    gb_counters.bytes_charged += GB_LEAST_CHARGE;
+    return GB_OK;
+}
+
+static void unmap(const gb_storage *storage) {
+    uintptr_t lead = (uintptr_t)storage->data % sysconf(_SC_PAGESIZE);
+    munmap((char *)storage->data - lead, lead + storage->bytes);
+}
+
+/* Copies of written pages cannot be evicted, and Linux would kill the process for having too many. */
+static gb_status check_mapping_writable(const gb_storage *storage) {
+    int64_t free_bytes, total;
+    GB_TRY(storage->device->backend->memory_info(storage->device, &free_bytes, &total));
+    if (storage->bytes <= total / 2) return GB_OK;
+    return GB_FAIL(
+        "a mapped file can be changed only if it fits in half of the memory (%.1f MiB), got %.1f MiB; "
+        ":clone() the part to change",
+        (double)total / 2 / GB_MIB, (double)storage->bytes / GB_MIB);
+}
+
+gb_status gb_storage_allocate(gb_storage *storage) {
+    if (storage->data) return storage->mapped ? check_mapping_writable(storage) : GB_OK;
+    GB_TRY(gb_allocate(storage->device, storage->bytes, &storage->data));
+    storage->filled = true;
+    if (storage->ownership == GB_REACHABLE)
+        gb_counters.bytes_charged += gb_max(storage->bytes, GB_LEAST_CHARGE);
+    return GB_OK;
+}
+
+static void drop_if_unused(gb_storage *storage) {
+    if (storage->references > 0 || storage->ownership == GB_REACHABLE) return;
+    if (storage->mapped)
+        unmap(storage);
+    else if (storage->epoch == storage->device->epoch)
+        gb_deallocate(storage->device, storage->data, storage->bytes);
+    storage->data = NULL, storage->mapped = false;
+    if (storage->ownership == GB_INTERNAL || storage->ownership == GB_COLLECTED) free(storage);
+}
+
+void gb_storage_release(gb_storage *storage) {
+    if (!storage) return;
+    storage->references--;
+    drop_if_unused(storage);
+}
+
+void gb_storage_disown(gb_storage *storage, gb_ownership ownership) {
+    storage->ownership = ownership;
+    drop_if_unused(storage);
+}
+
+gb_status gb_storage_check(const gb_storage *storage) {
+    if (!storage || storage->ownership == GB_FREED) return GB_FAIL("the tensor has been freed");
+    if (storage->ownership == GB_LOST) return GB_FAIL("the tensor has no contents: computing it failed");
+    if (storage->epoch != storage->device->epoch) return GB_FAIL("the tensor has been freed by gb.shutdown");
+    return GB_OK;
+}

@@ -1,0 +1,56 @@
+/* record.h: the operations that fuse. Each checks its arguments and puts nodes on the tape.
+ *
+ * An output may be of any type and layout. It may overlap the inputs, and then gets what it would have got had
+ * they been copied first. */
+#ifndef GB_RECORD_H
+#define GB_RECORD_H
+
+#include "ops/ops.h"
+
+/* out = alpha * result + beta * out. With beta = 0, out is not read. */
+typedef struct {
+    double alpha, beta;
+} gb_blend;
+#define GB_NO_BLEND ((gb_blend){1, 0})
+
+/* The generator: draws depend on the seed and on how many calls came before. */
+typedef struct {
+    uint64_t seed, calls;
+} gb_generator;
+extern gb_generator gb_random;
+
+/* Refuses an output that cannot be written, and tensors that are not on its device. */
+gb_status gb_check_output(const gb_tensor *out);
+gb_status gb_check_together(const gb_tensor *a, const gb_tensor *b);
+
+/* Internal tensors that last for one operation. Start with a count of 0, and end with gb_scratch_release. */
+typedef struct {
+    int count;
+    gb_tensor tensors[16];
+} gb_scratch;
+gb_status gb_scratch_new(gb_scratch *scratch, gb_device *device, gb_dtype dtype, const gb_shape *shape,
+                         const gb_tensor **t);
+gb_status gb_scratch_copy(gb_scratch *scratch, gb_dtype dtype, const gb_tensor **t); /* replaces *t */
+gb_status gb_scratch_release(gb_scratch *scratch, gb_status status);                 /* returns `status` */
+
+/* The shape that the tensors among the arguments broadcast to. */
+gb_status gb_broadcast_arguments(const gb_value *args, int count, gb_shape *shape);
+
+/* Where `mask` (which may be NULL) is false, `out` keeps its value. */
+gb_status gb_record_functor(gb_functor_id id, const gb_value *args, const gb_tensor *mask,
+                            const gb_tensor *out);
+gb_status gb_record_copy(gb_value source, const gb_tensor *out);
+gb_status gb_record_blend(const gb_tensor *result, gb_blend blend, const gb_tensor *out);
+
+/* `axes` has a bit for each reduced axis, where `out` has size 1. `y` is NULL unless there are two inputs. */
+gb_status gb_record_reduction(gb_reduction_id id, const gb_tensor *x, const gb_tensor *y, unsigned axes,
+                              double ddof, gb_blend blend, const gb_tensor *out);
+
+/* out[..., i, ...] = x[..., indices[..., i, ...], ...] along `axis`. Off that axis, x broadcasts to `out`. */
+gb_status gb_record_gather(const gb_tensor *x, int axis, const gb_tensor *indices, bool allow_negative,
+                           const gb_tensor *out);
+
+/* `out` is a float tensor, or int64 for GB_BITS. Advances the generator. */
+gb_status gb_record_draw(gb_distribution distribution, const gb_tensor *out);
+
+#endif
