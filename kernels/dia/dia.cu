@@ -7,7 +7,7 @@
 #include "launch.cuh"
 
 extern "C" {
-#include "cuda/dia.h"
+#include "routines/dia/dia.h"
 }
 
 namespace {
@@ -144,8 +144,10 @@ gb_status multiply_by(gb_device *device, const gb_dia *a, bool transpose, const 
 
 } // namespace
 
-gb_status gb_gpu_dia_multiply(gb_device *device, const gb_dia *matrix, bool transpose, const gb_tensor *x,
-                              double alpha, double beta, const gb_tensor *out) {
+gb_status gb_gpu_dia_multiply(gb_device *device, const gb_tensor *offsets, const gb_tensor *values,
+                              int64_t row_factor, bool transpose, const gb_tensor *x, const gb_tensor *out,
+                              double alpha, double beta) {
+    const gb_dia whole = gb_dia_multiplying(offsets, values, row_factor, transpose, x, out), *matrix = &whole;
     return with_floats(out, [&](auto *to) {
         using T = Element<decltype(to)>;
         if (matrix->row_factor > 1)
@@ -156,8 +158,10 @@ gb_status gb_gpu_dia_multiply(gb_device *device, const gb_dia *matrix, bool tran
     });
 }
 
-gb_status gb_gpu_dia_sample_product(gb_device *device, const gb_tensor *a, const gb_tensor *b, double alpha,
-                                    double beta, const gb_dia *out) {
+gb_status gb_gpu_dia_sample_product(gb_device *device, const gb_tensor *offsets, const gb_tensor *values,
+                                    int64_t row_factor, const gb_tensor *a, const gb_tensor *b, double alpha,
+                                    double beta) {
+    const gb_dia matrix = {values, offsets, a->shape.size[1], b->shape.size[1], row_factor}, *out = &matrix;
     if (out->rows == 0) return GB_OK;
     return with_floats(a, [&](auto *from) {
         using T = Element<decltype(from)>;

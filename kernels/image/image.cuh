@@ -4,7 +4,7 @@
 #include "../launch.cuh"
 
 extern "C" {
-#include "cuda/image.h"
+#include "routines/image/image.h"
 }
 
 /* What pixels of type T are computed in. */

@@ -63,8 +63,10 @@ __global__ void __launch_bounds__(BLOCK, 3)
 
 } // namespace
 
-gb_status gb_gpu_resample(gb_device *device, const gb_tensor *x, gb_places down, gb_places across, double fill,
-                          const gb_tensor *out) {
+gb_status gb_gpu_resample(gb_device *device, const gb_tensor *x, const gb_tensor *rows,
+                          const gb_tensor *row_weights, const gb_tensor *columns,
+                          const gb_tensor *column_weights, double fill, const gb_tensor *out) {
+    gb_places down = {rows, row_weights}, across = {columns, column_weights};
     const int64_t *from = x->shape.size, *to = out->shape.size;
     return with_pixels(x, [&](auto *pixels) {
         using T = Element<decltype(pixels)>;

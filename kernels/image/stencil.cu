@@ -154,7 +154,7 @@ gb_status gb_gpu_stencil(gb_device *device, const gb_tensor *x, const gb_tensor 
                        [&](auto *from) { return apply_taps<Element<decltype(from)>>(device, x, taps, out); });
 }
 
-gb_status gb_gpu_blur5(gb_device *device, const gb_tensor *x, int step, const gb_tensor *out) {
+gb_status gb_gpu_blur5(gb_device *device, const gb_tensor *x, int64_t step, const gb_tensor *out) {
     return with_pixels(x, [&](auto *from) {
         using T = Element<decltype(from)>;
         return step == 1 ? apply<T>(device, x, Binomial<1>{}, out) : apply<T>(device, x, Binomial<2>{}, out);

@@ -8,6 +8,7 @@
 #include <cuda_fp16.h>
 
 #include "launch.cuh"
+#include "routines/knn/knn.h"
 
 constexpr int TILE = 128;        /* rows of a slab */
 constexpr int SLAB_COLUMNS = 32; /* a slab is what the filter copies at a time */

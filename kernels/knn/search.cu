@@ -113,7 +113,11 @@ gb_status search_by_podiums(gb_device *device, const gb_knn_query *q, Batch batc
 
 } // namespace
 
-gb_status gb_gpu_knn_search(gb_device *device, const gb_knn_query *q) {
+gb_status gb_gpu_knn_search(gb_device *device, const gb_tensor *points, const gb_tensor *frame,
+                            const gb_tensor *built, const gb_tensor *queries, const gb_tensor *squares,
+                            const gb_tensor *neighbors, bool exclude_self, gb_metric metric) {
+    const gb_knn_query query = {points, frame, built, queries, squares, neighbors, exclude_self, metric},
+                       *q = &query;
     Index index(q->points->shape.size[0], q->points->shape.size[1], gb_data(q->index));
     Batch all = {0, q->squares->shape.size[0], nullptr};
     if (!suits_podiums(device, q)) return search_by_scores(device, q, all, index);

@@ -1,6 +1,7 @@
 /* pool.cu: the sum or the maximum of each window of each plane, and their gradients.
  *
- * Contract: routines/nn/nn.h. A gradient is gathered from the windows over a pixel, so nothing is added atomically.
+ * Contract: routines/nn/nn.h. A gradient is gathered from the windows over a pixel, so nothing is added
+ * atomically.
  *
  * Split: a thread has one place in each of a run of planes. It finds its window once, and has a load in flight
  * for each plane. Planes that are left over get a launch of their own, with runs of 1.

@@ -54,8 +54,8 @@ gb_status gb_gpu_fill_random(gb_device *device, bool normal, float *out, int64_t
     return launch(device, normal ? fill<true> : fill<false>, blocks, BLOCK, 0, out, count, seed, call);
 }
 
-gb_status gb_gpu_poisson(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, uint64_t seed,
-                         uint64_t call) {
+gb_status gb_gpu_poisson(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, int64_t seed,
+                         int64_t call) {
     return launch_each(device, poisson, gb_numel(&rates->shape), data_of<double>(rates),
                        data_of<double>(counts), seed, call, device->clock, &device->mailbox->fault);
 }

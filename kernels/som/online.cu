@@ -77,7 +77,12 @@ template <class T> gb_status launch_online(gb_device *device, Run<T> run) {
 
 } // namespace
 
-gb_status gb_gpu_som_online(gb_device *device, const gb_som_run *run) {
+gb_status gb_gpu_som_online(gb_device *device, const gb_tensor *weights, const gb_tensor *grid,
+                            const gb_tensor *samples, const gb_tensor *order, const gb_tensor *rate,
+                            const gb_tensor *sigma, const gb_tensor *radius, bool gaps,
+                            gb_neighborhood neighborhood, double height, double width) {
+    gb_som_form form = {neighborhood, height < INFINITY, height, width};
+    const gb_som_run whole = {weights, grid, samples, order, rate, sigma, radius, form, gaps}, *run = &whole;
     if (fits_in_registers(device, run)) return run_in_registers(device, run);
     return run->weights->dtype == GB_F32 ? launch_online(device, Run<float>(run))
                                          : launch_online(device, Run<double>(run));

@@ -7,6 +7,7 @@
 #include <cooperative_groups.h>
 
 #include "launch.cuh"
+#include "routines/som/som.h"
 #include "shared/som.h"
 
 #define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)

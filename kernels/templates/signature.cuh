@@ -1,4 +1,5 @@
-/* signature.cuh: lets lua/gibbous/rules/kernel.lua assert that a kernel's parameters are what its `args` declare. */
+/* signature.cuh: lets lua/gibbous/rules/kernel.lua assert that a kernel's parameters are what its `args`
+ * declare. */
 namespace gb_signature {
 
 /* Size, plus 16 for a float and 32 for a pointer. 0 fits nothing, and ANY any pointer. */

@@ -123,8 +123,7 @@ void gb_open_scan(lua_State *L);
 void gb_open_kernel(lua_State *L);
 void gb_open_stream(lua_State *L);
 void gb_open_ranks(lua_State *L);
-void gb_open_dia(lua_State *L);
-void gb_open_image(lua_State *L);
+void gb_open_tables(lua_State *L);
 void gb_open_nn(lua_State *L);
 
 /* Sets functions in `core`, for the library's Lua code, which has checked the arguments. */

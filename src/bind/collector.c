@@ -1,8 +1,8 @@
 /* collector.c: paces Lua's collector, which sees a handle and not the gigabyte behind it. */
 #include <omp.h>
 
-#include "bind/bind.h"
 #include "base/util.h"
+#include "bind/bind.h"
 
 static int64_t charged_at_young; /* gb_counters.bytes_charged at the last collection */
 static int64_t live;             /* bytes in use after the last full one, or the least after any since */

@@ -1,8 +1,8 @@
 /* convert.c: copies between types, devices and Lua values. */
 #include <string.h>
 
-#include "bind/bind.h"
 #include "base/util.h"
+#include "bind/bind.h"
 
 void gb_push_scalar(lua_State *L, gb_scalar value, gb_dtype dtype) {
     if (dtype == GB_BOOL)

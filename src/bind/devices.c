@@ -2,8 +2,8 @@
 #include <omp.h>
 #include <unistd.h>
 
-#include "bind/bind.h"
 #include "base/util.h"
+#include "bind/bind.h"
 
 static int count_arguments(lua_State *L, int most) { return gb_check_arguments(L, 0, most, NULL).count; }
 
@@ -113,6 +113,12 @@ static int l_reset_peak(lua_State *L) {
 /* core.device_name(name) -> in full */
 static int l_device_name(lua_State *L) { return lua_pushstring(L, gb_check_device(L, 1)->name), 1; }
 
+/* core.together(a, b): refuses tensors on different devices */
+static int l_together(lua_State *L) {
+    gb_check(L, gb_check_together(gb_check_tensor(L, 2, "an argument"), gb_check_tensor(L, 1, "an argument")));
+    return 0;
+}
+
 /* core.clock() -> wall seconds */
 static int l_clock(lua_State *L) { return lua_pushnumber(L, omp_get_wtime()), 1; }
 
@@ -138,6 +144,7 @@ void gb_open_devices(lua_State *L) {
                                   {"reset_peak", l_reset_peak},
                                   {0}});
     gb_set_private(L, (luaL_Reg[]){{"device_name", l_device_name},
+                                   {"together", l_together},
                                    {"clock", l_clock},
                                    {"stderr_is_terminal", l_stderr_is_terminal},
                                    {"why_no_gpu", l_why_no_gpu},

@@ -2,8 +2,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "bind/bind.h"
 #include "base/interrupt.h"
+#include "bind/bind.h"
 
 #define NAMES "gibbous.names"
 

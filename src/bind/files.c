@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 #include "io/io.h"
 
@@ -156,6 +157,18 @@ static int l_write_bytes(lua_State *L) {
     return write_file(L, false, write_string, L);
 }
 
+/* core.crc32(strings...) -> the CRC-32 of them all, one after another */
+static int l_crc32(lua_State *L) {
+    uLong sum = 0;
+    for (int i = 1; i <= lua_gettop(L); i++) {
+        size_t length;
+        const char *bytes = luaL_checklstring(L, i, &length);
+        sum = crc32_z(sum, (const Bytef *)bytes, length);
+    }
+    lua_pushinteger(L, (lua_Integer)sum);
+    return 1;
+}
+
 void gb_open_files(lua_State *L) {
     gb_set_private(L, (luaL_Reg[]){{"map_npy", l_map_npy},
                                    {"read_npy", l_read_npy},
@@ -171,6 +184,6 @@ void gb_open_files(lua_State *L) {
                                    {"from_bytes", l_from_bytes},
                                    {"to_bytes", l_to_bytes},
                                    {"write_bytes", l_write_bytes},
+                                   {"crc32", l_crc32},
                                    {0}});
-    gb_open_tables(L);
 }

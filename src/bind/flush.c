@@ -1,7 +1,7 @@
 /* flush.c: when the tape runs: after every operation, at the end of a fused call, or in a scan's replay. */
 #include "bind/bind.h"
-#include "program/scan.h"
 #include "fusion/tape.h"
+#include "program/scan.h"
 
 /* Below this, storing every temporary is cheaper than asking the collector which ones are dead. */
 enum { WORTH_COLLECTING = 256 << 10 };

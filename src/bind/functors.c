@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bind/bind.h"
 #include "base/util.h"
+#include "bind/bind.h"
 
 static gb_functor_id functor_id(lua_State *L) { return (gb_functor_id)lua_tointeger(L, lua_upvalueindex(1)); }
 

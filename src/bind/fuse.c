@@ -1,9 +1,9 @@
 /* fuse.c: gb.fuse, whose result remembers the kernels of its latest call. */
 #include <string.h>
 
+#include "base/util.h"
 #include "bind/bind.h"
 #include "fusion/trace.h"
-#include "base/util.h"
 
 enum { REMEMBERED = 32 };
 

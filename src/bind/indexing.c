@@ -2,8 +2,8 @@
  * key select from that view is left to lua/gibbous/tensor/indexing.lua. */
 #include <inttypes.h>
 
-#include "bind/bind.h"
 #include "base/util.h"
+#include "bind/bind.h"
 
 enum { METHODS = 1, SELECT };
 
@@ -151,8 +151,23 @@ static int l_windows(lua_State *L) {
     return 1;
 }
 
+/* core.gather(x, axis, indices, allow_negative): x and indices have as many axes, and broadcast off `axis` */
+static int l_gather(lua_State *L) {
+    const gb_tensor *x = gb_check_tensor(L, 1, "x"), *indices = gb_check_tensor(L, 3, "indices");
+    int axis = gb_check_axis(L, 2, x->shape.ndim);
+    bool allow_negative = lua_toboolean(L, 4);
+    gb_shape shape = x->shape;
+    shape.size[axis] = 1;
+    gb_check(L, gb_broadcast(&shape, &indices->shape));
+    gb_commit(L, gb_record_gather(x, axis, indices, allow_negative,
+                                  gb_push_result(L, gb_device_of(x), x->dtype, &shape)));
+    return 1;
+}
+
 void gb_open_indexing(lua_State *L) {
-    gb_set_private(
-        L, (luaL_Reg[]){
-               {"install_indexing", l_install_indexing}, {"narrow", l_narrow}, {"windows", l_windows}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"install_indexing", l_install_indexing},
+                                   {"gather", l_gather},
+                                   {"narrow", l_narrow},
+                                   {"windows", l_windows},
+                                   {0}});
 }

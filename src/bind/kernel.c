@@ -1,7 +1,7 @@
-/* kernel.c: loads and launches the kernels of lua/gibbous/rules/kernel.lua, which has checked everything but the
- * types' ranges. */
+/* kernel.c: loads and launches the kernels of lua/gibbous/rules/kernel.lua, which has checked everything but
+ * the types' ranges. */
 #include "bind/bind.h"
-#include "ops/routines.h"
+#include "routines/user/user_kernel.h"
 
 /* core.load_kernel(name, source, device) -> the function, which lasts until gb.shutdown. With no device, the
  * source is only compiled, if there is a toolkit to do it. */

@@ -3,6 +3,7 @@
  * `windows` is a list of two lists, for rows and columns, each of the fields of gb_window_axis in order. */
 #include "routines/nn/nn.h"
 #include "bind/bind.h"
+#include "ops/kernels.h"
 
 static const gb_tensor *argument(lua_State *L, int index) { return gb_check_tensor(L, index, "an argument"); }
 
@@ -24,7 +25,7 @@ static gb_dtype float_type(const gb_tensor *a, const gb_tensor *b) {
 /* core.convolve(result, a, b, shape, windows, {images, channels, filters, groups, workspace}, tf32, method),
  * where `result` is "x", "w" or "y", and a and b follow it in that cycle */
 static int l_convolve(lua_State *L) {
-    const gb_tensor *a = argument(L, 2), *b = argument(L, 3), *tensors[GB_CONV_TENSORS];
+    const gb_tensor *a = argument(L, 2), *b = argument(L, 3);
     gb_shape shape = gb_check_sizes(L, 4, 4, 0), sizes = gb_check_sizes(L, 6, 6, 0);
     gb_convolution c = {.windows = to_windows(L, 5),
                         .images = sizes.size[0],
@@ -37,9 +38,7 @@ static int l_convolve(lua_State *L) {
                         .dtype = float_type(a, b)};
     gb_conv_method method = luaL_checkoption(L, 8, NULL, (const char *[]){"auto", "cudnn", "unfold", NULL});
     gb_check(L, gb_check_together(b, a));
-    tensors[c.result] = gb_push_result(L, gb_device_of(a), c.dtype, &shape);
-    tensors[(c.result + 1) % GB_CONV_TENSORS] = a, tensors[(c.result + 2) % GB_CONV_TENSORS] = b;
-    gb_commit(L, gb_record_convolution(&c, method, tensors));
+    gb_commit(L, gb_record_convolution(&c, method, a, b, gb_push_result(L, gb_device_of(a), c.dtype, &shape)));
     return 1;
 }
 
@@ -75,7 +74,7 @@ static int l_unpool(lua_State *L) {
 
 /* core.has_cudnn(device) */
 static int l_has_cudnn(lua_State *L) {
-    lua_pushboolean(L, gb_has_cudnn(gb_check_device(L, 1)));
+    lua_pushboolean(L, gb_check_device(L, 1)->backend->kernels->has_cudnn());
     return 1;
 }
 

@@ -26,7 +26,14 @@ static int l_draw_into(lua_State *L) {
 /* core.poisson(rates) -> float64 counts */
 static int l_poisson(lua_State *L) {
     const gb_tensor *rates = gb_check_tensor(L, 1, "rates");
-    gb_commit(L, gb_record_poisson(rates, gb_push_result(L, gb_device_of(rates), GB_F64, &rates->shape)));
+    const gb_tensor *counts = gb_push_result(L, gb_device_of(rates), GB_F64, &rates->shape);
+    gb_call call = {&gb_routines[GB_RT_poisson],
+                    GB_F64,
+                    {*rates, *counts},
+                    {{(int64_t)gb_random.seed}, {(int64_t)gb_random.calls}}};
+    gb_status status = gb_record_call(&call);
+    if (status == GB_OK) gb_random.calls++;
+    gb_commit(L, status);
     return 1;
 }
 

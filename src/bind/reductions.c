@@ -129,6 +129,14 @@ static int l_blend(lua_State *L) {
     return 1;
 }
 
+/* core.blend_factors(options) -> alpha, beta */
+static int l_blend_factors(lua_State *L) {
+    gb_blend blend = gb_option_blend(L, 1, gb_push_option(L, 1, "out"));
+    lua_pushnumber(L, blend.alpha);
+    lua_pushnumber(L, blend.beta);
+    return 2;
+}
+
 void gb_open_reductions(lua_State *L) {
     for (int id = 0; id < GB_REDUCTIONS; id++) {
         char name[64];
@@ -139,5 +147,5 @@ void gb_open_reductions(lua_State *L) {
         lua_setfield(L, -2, gb_reductions[id].name);
     }
     gb_set_public(L, (luaL_Reg[]){{"matmul", l_matmul}, {0}});
-    gb_set_private(L, (luaL_Reg[]){{"blend", l_blend}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"blend", l_blend}, {"blend_factors", l_blend_factors}, {0}});
 }

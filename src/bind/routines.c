@@ -1,117 +1,84 @@
-/* routines.c: the primitives behind selection, sorting, factorisations, neighbours and maps. The Lua code that
- * calls them has checked the arguments and brought them to the shapes in base/device.h. */
+/* routines.c: core.routines, which has a function for each entry of ops/routines.def. It takes the type T and
+ * then the entry's arguments, and returns the tensors that the routine writes:
+ *
+ *   local sums = core.routines.cumsum("float32", x, x:shape(), false)
+ *
+ * The Lua code that calls one has checked the arguments, and brought them to the shapes that the entry asks
+ * for. */
 #include "ops/routines.h"
 #include "bind/bind.h"
+#include "ops/kernels.h"
+#include "routines/image/image.h"
 
-static const gb_tensor *argument(lua_State *L, int index) { return gb_check_tensor(L, index, "an argument"); }
+enum { FIRST_ARGUMENT = 2 };
 
-static const gb_tensor *push_like(lua_State *L, const gb_tensor *t, gb_dtype dtype) {
-    return gb_push_result(L, gb_device_of(t), dtype, &t->shape);
+/* `index` holds the result's shape, or a tensor of that shape. */
+static const gb_tensor *push_written(lua_State *L, int index, gb_device *device, gb_dtype dtype) {
+    const gb_tensor *like = gb_to_tensor(L, index);
+    gb_shape shape = like ? like->shape : gb_check_sizes(L, index, index, 0);
+    return gb_push_result(L, device, dtype, &shape);
 }
 
-/* core.gather(x, axis, indices, allow_negative): x and indices have as many axes, and broadcast off `axis` */
-static int l_gather(lua_State *L) {
-    const gb_tensor *x = argument(L, 1), *indices = argument(L, 3);
-    int axis = gb_check_axis(L, 2, x->shape.ndim);
-    bool allow_negative = lua_toboolean(L, 4);
-    gb_shape shape = x->shape;
-    shape.size[axis] = 1;
-    gb_check(L, gb_broadcast(&shape, &indices->shape));
-    gb_commit(L, gb_record_gather(x, axis, indices, allow_negative,
-                                  gb_push_result(L, gb_device_of(x), x->dtype, &shape)));
+static gb_scalar check_parameter(lua_State *L, int index, const gb_argument *argument) {
+    switch (argument->kind) {
+    case GB_WHOLE: return (gb_scalar){.i64 = luaL_checkinteger(L, index)};
+    case GB_REAL: return (gb_scalar){.f64 = luaL_checknumber(L, index)};
+    case GB_FLAG: return (gb_scalar){.i64 = lua_toboolean(L, index)};
+    case GB_CHOICE: return (gb_scalar){.i64 = luaL_checkoption(L, index, NULL, argument->words)};
+    default: gb_raise(L, "only C can pass %s", argument->name);
+    }
+}
+
+/* An entry's first tensor is never a new one, so it names the device. */
+static int l_call_routine(lua_State *L) {
+    gb_call call;
+    call.routine = lua_touserdata(L, lua_upvalueindex(1));
+    call.label = NULL;
+    if (!gb_to_dtype(L, 1, &call.dtype)) gb_raise_expected(L, 1, "dtype", "a type");
+    int top = FIRST_ARGUMENT + GB_ROUTINE_ARGUMENTS, index = FIRST_ARGUMENT;
+    lua_settop(L, top);
+    luaL_checkstack(L, LUA_MINSTACK, "calling a routine");
+    gb_tensor *tensor = call.tensors;
+    gb_scalar *parameter = call.parameters;
+    gb_device *device = NULL;
+    for (const gb_argument *argument = call.routine->arguments; argument->name; argument++, index++) {
+        if (argument->kind == GB_WRITES) {
+            *tensor++ = *push_written(L, index, device, gb_argument_dtype(argument, call.dtype));
+        } else if (gb_is_tensor_argument(argument)) {
+            *tensor = *gb_check_tensor(L, index, argument->name);
+            if (!device) device = gb_device_of(tensor);
+            tensor++;
+        } else {
+            *parameter++ = check_parameter(L, index, argument);
+        }
+    }
+    gb_commit(L, gb_record_call(&call));
+    return lua_gettop(L) - top;
+}
+
+/* core.knn_index_bytes(points) -> the size of what knn_build writes */
+static int l_knn_index_bytes(lua_State *L) {
+    const gb_tensor *points = gb_check_tensor(L, 1, "points");
+    const struct gb_kernels *kernels = gb_device_of(points)->backend->kernels;
+    lua_pushinteger(L, kernels->knn_index_bytes(points->shape.size[0], points->shape.size[1]));
     return 1;
 }
 
-/* core.scatter(target, indices, source, add) */
-static int l_scatter(lua_State *L) {
-    gb_commit(L, gb_record_scatter(argument(L, 2), argument(L, 3), lua_toboolean(L, 4), argument(L, 1)));
-    return 0;
-}
-
-/* core.argsort(x, descending) */
-static int l_argsort(lua_State *L) {
-    const gb_tensor *x = argument(L, 1);
-    bool descending = lua_toboolean(L, 2);
-    gb_commit(L, gb_record_argsort(x, descending, push_like(L, x, GB_I64)));
-    return 1;
-}
-
-/* core.cumsum(x, exclusive) */
-static int l_cumsum(lua_State *L) {
-    const gb_tensor *x = argument(L, 1);
-    bool exclusive = lua_toboolean(L, 2);
-    gb_commit(L, gb_record_cumsum(x, exclusive, push_like(L, x, gb_is_float(x->dtype) ? x->dtype : GB_I64)));
-    return 1;
-}
-
-/* core.searchsorted(sorted, values, right) */
-static int l_searchsorted(lua_State *L) {
-    const gb_tensor *sorted = argument(L, 1), *values = argument(L, 2);
-    bool right = lua_toboolean(L, 3);
-    gb_commit(L, gb_record_searchsorted(sorted, values, right, push_like(L, values, GB_I64)));
-    return 1;
-}
-
-/* core.factorize(kind, a, b, values) -> LAPACK's info */
-static int l_factorize(lua_State *L) {
-    static const char *const kinds[] = {"solve", "cholesky", "eigh", "svd", NULL};
-    gb_factoring f = {luaL_checkoption(L, 1, NULL, kinds), argument(L, 2), argument(L, 3), argument(L, 4)};
-    f.info = gb_push_result(L, gb_device_of(f.a), GB_I32, &(gb_shape){0});
-    gb_commit(L, gb_record_factoring(&f));
-    gb_push_element(L, f.info);
-    return 1;
-}
-
-/* core.knn_build(points, frame) -> index */
-static int l_knn_build(lua_State *L) {
-    const gb_tensor *points = argument(L, 1), *frame = argument(L, 2);
-    gb_device *device = gb_device_of(points);
-    gb_shape bytes = {1, {device->backend->knn_index_bytes(points->shape.size[0], points->shape.size[1])}};
-    gb_commit(L, gb_record_knn_build(points, frame, gb_push_result(L, device, GB_U8, &bytes)));
-    return 1;
-}
-
-/* core.knn_search(points, frame, index, queries, k, exclude_self, metric) -> squares, neighbors */
-static int l_knn_search(lua_State *L) {
-    gb_knn_query q = {argument(L, 1), argument(L, 2), argument(L, 3), argument(L, 4),
-                      .exclude_self = lua_toboolean(L, 6)};
-    q.metric =
-        luaL_checkoption(L, 7, "euclidean", (const char *[]){"euclidean", "manhattan", "chebyshev", NULL});
-    gb_shape shape = {2, {q.queries->shape.size[0], luaL_checkinteger(L, 5)}};
-    q.squares = gb_push_result(L, gb_device_of(q.points), GB_F64, &shape);
-    q.neighbors = gb_push_result(L, gb_device_of(q.points), GB_I64, &shape);
-    gb_commit(L, gb_record_knn_search(&q));
+/* core.image_limits() -> the widest stencil's radius, and the rows in a band of an integral image */
+static int l_image_limits(lua_State *L) {
+    lua_pushinteger(L, GB_STENCIL_RADIUS);
+    lua_pushinteger(L, GB_INTEGRAL_BAND);
     return 2;
 }
 
-/* core.som_online(weights, grid, samples, order, rate, sigma, radius, gaps, neighborhood, height, width) */
-static int l_som_online(lua_State *L) {
-    gb_som_run run = {argument(L, 1), argument(L, 2), argument(L, 3), argument(L, 4),
-                      argument(L, 5), argument(L, 6), argument(L, 7)};
-    static const char *const neighborhoods[] = {"gaussian", "bubble", "triangle", "mexican_hat", NULL};
-    run.gaps = lua_toboolean(L, 8);
-    run.form = (gb_som_form){luaL_checkoption(L, 9, NULL, neighborhoods), isfinite(luaL_checknumber(L, 10)),
-                             luaL_checknumber(L, 10), luaL_checknumber(L, 11)};
-    gb_commit(L, gb_record_som_online(&run));
-    return 0;
-}
-
-/* core.together(a, b): refuses tensors on different devices */
-static int l_together(lua_State *L) {
-    gb_check(L, gb_check_together(argument(L, 2), argument(L, 1)));
-    return 0;
-}
-
 void gb_open_routines(lua_State *L) {
-    gb_set_private(L, (luaL_Reg[]){{"gather", l_gather},
-                                   {"scatter", l_scatter},
-                                   {"argsort", l_argsort},
-                                   {"cumsum", l_cumsum},
-                                   {"searchsorted", l_searchsorted},
-                                   {"factorize", l_factorize},
-                                   {"knn_build", l_knn_build},
-                                   {"knn_search", l_knn_search},
-                                   {"som_online", l_som_online},
-                                   {"together", l_together},
-                                   {0}});
+    lua_createtable(L, 0, GB_ROUTINES);
+    for (const gb_routine *routine = gb_routines; routine < gb_routines + GB_ROUTINES; routine++) {
+        lua_pushlightuserdata(L, (void *)routine);
+        lua_pushcclosure(L, l_call_routine, 1);
+        lua_setfield(L, -2, routine->name);
+    }
+    lua_setfield(L, -3, "routines");
+    gb_set_private(L,
+                   (luaL_Reg[]){{"knn_index_bytes", l_knn_index_bytes}, {"image_limits", l_image_limits}, {0}});
 }

@@ -1,9 +1,9 @@
-/* scan.c: calls a step once while its operations are recorded, and then replays them. lua/gibbous/rules/scan.lua has
- * checked the arguments, and watches the step's Lua state. */
+/* scan.c: calls a step once while its operations are recorded, and then replays them.
+ * lua/gibbous/rules/scan.lua has checked the arguments, and watches the step's Lua state. */
 #include "program/scan.h"
-#include "bind/bind.h"
 #include "base/interrupt.h"
 #include "base/util.h"
+#include "bind/bind.h"
 
 #define MADE "gibbous.made" /* weakly, the handles that must not outlive the step */
 

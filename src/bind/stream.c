@@ -1,4 +1,5 @@
-/* stream.c: the memory limit, and uploads that run beside a script. lua/gibbous/parallel/stream.lua puts them together.
+/* stream.c: the memory limit, and uploads that run beside a script. lua/gibbous/parallel/stream.lua puts them
+ * together.
  */
 #include "bind/bind.h"
 

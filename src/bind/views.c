@@ -1,8 +1,8 @@
 /* views.c: asking about a tensor's layout, and viewing it with another. */
 #include <inttypes.h>
 
-#include "bind/bind.h"
 #include "base/util.h"
+#include "bind/bind.h"
 
 /* Checks for a tensor and at most `most` arguments in all. */
 static const gb_tensor *check_self(lua_State *L, int most) {

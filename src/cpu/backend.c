@@ -11,21 +11,6 @@
 #include "cpu/cpu.h"
 #include "cpu/loops.h"
 
-int gb_cpu_threads(int64_t tasks, int64_t work) {
-    return work < GB_PARALLEL_WORK ? 1 : (int)gb_clamp(tasks, 1, omp_get_max_threads());
-}
-
-const gb_loops *gb_cpu_loops(void) {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512vl"))
-        return &gb_loops_avx512;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
-        return &gb_loops_avx2;
-#endif
-    return &gb_loops_baseline;
-}
-
 static gb_status start(gb_device *device) {
     static gb_mailbox mailbox;
     device->mailbox = &mailbox;
@@ -76,6 +61,12 @@ static gb_status replay(gb_device *device, const gb_replay *replay) {
     return GB_OK;
 }
 
+static const struct gb_kernels kernels = {
+#define ROUTINE(name, ...) .name = gb_cpu_##name,
+#define SERVICE(result, name, ...) ROUTINE(name)
+#include "ops/routines.def"
+};
+
 const gb_backend gb_cpu_backend = {
     .start = start,
     .wait = wait,
@@ -86,18 +77,5 @@ const gb_backend gb_cpu_backend = {
     .download = copy,
     .run_plan = gb_cpu_run_plan,
     .replay = replay,
-    .matmul = gb_cpu_matmul,
-    .argsort = gb_cpu_argsort,
-    .cumsum = gb_cpu_cumsum,
-    .scatter = gb_cpu_scatter,
-    .searchsorted = gb_cpu_searchsorted,
-    .poisson = gb_cpu_poisson,
-    .factorize = gb_cpu_factorize,
-    .knn_index_bytes = gb_cpu_knn_index_bytes,
-    .knn_build = gb_cpu_knn_build,
-    .knn_search = gb_cpu_knn_search,
-    .som_online = gb_cpu_som_online,
-    .dia = &gb_cpu_dia,
-    .image = &gb_cpu_image,
-    .nn = &gb_cpu_nn,
+    .kernels = &kernels,
 };

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "fusion/trace.h"
 #include "base/util.h"
 #include "cpu/block.h"
 #include "cpu/cpu.h"
 #include "cpu/screen.h"
+#include "fusion/trace.h"
 
 enum {
     ROW_LANES = 32, /* partial results along one row */

@@ -5,27 +5,6 @@
 #include "base/util.h"
 #include "cuda/gpu.h"
 
-static gb_device *current;
-
-gb_gpu *gb_use_gpu(gb_device *device) {
-    if (current != device)
-        cudaSetDevice(device->ordinal), current = device; /* a failure shows in the next call */
-    return device->state;
-}
-
-gb_status gb_cuda_status(cudaError_t error) {
-    if (error == cudaSuccess) return GB_OK;
-    cudaGetLastError();
-    if (error == cudaErrorMemoryAllocation) return GB_FAIL_MEMORY("out of memory on the GPU");
-    bool lost = error >= cudaErrorIllegalAddress && error <= cudaErrorLaunchFailure &&
-                error != cudaErrorLaunchOutOfResources;
-    if (lost && current) current->lost = true;
-    return GB_FAIL("CUDA failed: %s%s", cudaGetErrorString(error),
-                   lost ? "; the device and its tensors are lost to this process, so save what is on the CPU "
-                          "and start again (compute-sanitizer can find the faulty line)"
-                        : "");
-}
-
 static gb_status create_resources(gb_device *device, gb_gpu *gpu) {
     struct cudaDeviceProp properties;
     GB_CUDA(cudaGetDeviceProperties(&properties, device->ordinal));
@@ -37,7 +16,7 @@ static gb_status create_resources(gb_device *device, gb_gpu *gpu) {
         return GB_FAIL("it needs compute capability 8.0 or later, got %s; choose --device cpu",
                        device->description);
 
-    current = NULL;
+    gb_forget_current_gpu();
     GB_CUDA(cudaSetDevice(device->ordinal));
     GB_CUDA(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking));
     GB_CUDA(cudaHostAlloc((void **)&device->mailbox, sizeof(gb_mailbox), cudaHostAllocMapped));
@@ -69,7 +48,8 @@ static void stop(gb_device *device) {
     gb_plan_cache_clear(&gpu->kernels);
     free(gpu);
     cudaDeviceReset();
-    device->state = NULL, current = NULL;
+    device->state = NULL;
+    gb_forget_current_gpu();
 }
 
 static gb_status wait(gb_device *device) {
@@ -111,6 +91,12 @@ static gb_status download(gb_device *device, void *host, const void *from, int64
     return wait(device);
 }
 
+static const struct gb_kernels kernels = {
+#define ROUTINE(name, ...) .name = gb_gpu_##name,
+#define SERVICE(result, name, ...) ROUTINE(name)
+#include "ops/routines.def"
+};
+
 static const gb_backend cuda_backend = {
     .start = start,
     .stop = stop,
@@ -126,20 +112,7 @@ static const gb_backend cuda_backend = {
     .replay = gb_gpu_replay,
     .load_user_kernel = gb_gpu_load_user_kernel,
     .launch_user_kernel = gb_gpu_launch_user_kernel,
-    .matmul = gb_gpu_matmul,
-    .argsort = gb_gpu_argsort,
-    .cumsum = gb_gpu_cumsum,
-    .scatter = gb_gpu_scatter,
-    .searchsorted = gb_gpu_searchsorted,
-    .poisson = gb_gpu_poisson,
-    .factorize = gb_gpu_factorize,
-    .knn_index_bytes = gb_gpu_knn_index_bytes,
-    .knn_build = gb_gpu_knn_build,
-    .knn_search = gb_gpu_knn_search,
-    .som_online = gb_gpu_som_online,
-    .dia = &gb_gpu_dia,
-    .image = &gb_gpu_image,
-    .nn = &gb_gpu_nn,
+    .kernels = &kernels,
 };
 
 static gb_status count_devices(int *count) {

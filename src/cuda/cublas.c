@@ -3,9 +3,9 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "routines/linalg/matmul.h"
 #include "base/util.h"
 #include "cuda/gpu.h"
+#include "routines/linalg/blas_layout.h"
 
 /* clang-format off */
 #define FUNCTIONS(X) \

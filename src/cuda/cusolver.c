@@ -65,7 +65,9 @@ static cusolverStatus_t call(cusolverDnHandle_t h, const gb_factoring *f, double
     }
 }
 
-gb_status gb_gpu_factorize(gb_device *device, const gb_factoring *f) {
+gb_status gb_gpu_factorize(gb_device *device, gb_factoring_kind kind, const gb_tensor *a, const gb_tensor *b,
+                           const gb_tensor *values, const gb_tensor *info) {
+    const gb_factoring *f = &(gb_factoring){kind, a, b, values, info};
     gb_gpu *gpu = gb_use_gpu(device);
     if (!gpu->cusolver) GB_TRY(create_handle(gpu));
     int size = 0;

@@ -1,10 +1,10 @@
-/* gpu.h: the CUDA back end. base/device.h gives each routine's contract. */
+/* gpu.h: the CUDA back end. ops/routines.def gives each routine's contract. */
 #ifndef GB_GPU_H
 #define GB_GPU_H
 
 #include <cuda_runtime_api.h>
 
-#include "base/device.h"
+#include "ops/kernels.h"
 
 enum { GB_TICKETS = 4096, GB_OLDEST_CHIP = 80 };
 
@@ -22,17 +22,15 @@ typedef struct {
 
 /* Makes the device current. */
 gb_gpu *gb_use_gpu(gb_device *device);
+void gb_forget_current_gpu(void);
 
 gb_status gb_cuda_status(cudaError_t error);
 #define GB_CUDA(call) GB_TRY(gb_cuda_status(call))
 
 gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan);
-gb_status gb_gpu_matmul(gb_device *device, const gb_tensor *a, const gb_tensor *b, const gb_tensor *c,
-                        double alpha, double beta, bool tf32);
 gb_status gb_gpu_replay(gb_device *device, const gb_replay *replay);
 gb_status gb_gpu_load_user_kernel(gb_device *device, const char *name, const char *source, void **function);
 gb_status gb_gpu_launch_user_kernel(gb_device *device, const gb_user_launch *launch, void **arguments);
-gb_status gb_gpu_factorize(gb_device *device, const gb_factoring *factoring);
 gb_status gb_gpu_begin_upload(gb_device *device, void *to, const void *host, int64_t bytes);
 gb_status gb_gpu_end_upload(gb_device *device);
 void gb_gpu_close_feeder(gb_gpu *gpu);
@@ -44,22 +42,5 @@ void gb_gpu_close_cudnn(gb_gpu *gpu);
 gb_status gb_gpu_advance_clock(gb_device *device, int64_t steps);
 gb_status gb_gpu_fill_random(gb_device *device, bool normal, float *out, int64_t count, uint64_t seed,
                              uint64_t call);
-gb_status gb_gpu_poisson(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, uint64_t seed,
-                         uint64_t call);
-gb_status gb_gpu_argsort(gb_device *device, const gb_tensor *x, const gb_tensor *order, bool descending);
-gb_status gb_gpu_searchsorted(gb_device *device, const gb_tensor *sorted, const gb_tensor *values,
-                              const gb_tensor *positions, bool right);
-gb_status gb_gpu_cumsum(gb_device *device, const gb_tensor *x, const gb_tensor *sums, bool exclusive);
-gb_status gb_gpu_scatter(gb_device *device, const gb_tensor *indices, const gb_tensor *source,
-                         const gb_tensor *target, bool add);
-int64_t gb_gpu_knn_index_bytes(int64_t n, int64_t d);
-gb_status gb_gpu_knn_build(gb_device *device, const gb_tensor *points, const gb_tensor *frame,
-                           const gb_tensor *memory);
-gb_status gb_gpu_knn_search(gb_device *device, const gb_knn_query *query);
-gb_status gb_gpu_som_online(gb_device *device, const gb_som_run *run);
-
-extern const struct gb_dia_routines gb_gpu_dia;
-extern const struct gb_image_routines gb_gpu_image;
-extern const struct gb_nn_routines gb_gpu_nn;
 
 #endif

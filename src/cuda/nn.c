@@ -1,17 +1,13 @@
-/* nn.c: the table of the routines in cudnn.c and kernels/nn/. */
+/* nn.c: convolution, by cudnn.c or by the kernels in kernels/nn/. */
 #include "cuda/nn.h"
 
 #include "base/util.h"
 
-const struct gb_nn_routines gb_gpu_nn = {
-    .sum_pool = gb_gpu_sum_pool,
-    .max_pool = gb_gpu_max_pool,
-    .sum_unpool = gb_gpu_sum_unpool,
-    .max_unpool = gb_gpu_max_unpool,
-    .unfold = gb_gpu_unfold,
-    .fold = gb_gpu_fold,
-    .tile_bytes = 256 * GB_MIB,
-    .has_cudnn = gb_gpu_has_cudnn,
-    .cudnn_plan = gb_gpu_cudnn_plan,
-    .cudnn_convolve = gb_gpu_cudnn_convolve,
-};
+gb_status gb_gpu_conv2d(gb_device *device, const gb_convolution *c, bool cudnn, const gb_tensor *first,
+                        const gb_tensor *second, const gb_tensor *result) {
+    static const gb_unfolder unfolder = {gb_gpu_unfold, gb_gpu_fold, 256 * GB_MIB};
+    const gb_tensor *tensors[GB_CONV_TENSORS];
+    gb_order_by_role(c, first, second, result, tensors);
+    return cudnn ? gb_gpu_cudnn_convolve(device, c, tensors)
+                 : gb_convolve_unfolded(device, &unfolder, c, tensors);
+}

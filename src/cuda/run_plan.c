@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ops/ops.h"
 #include "base/util.h"
 #include "cuda/codegen.h"
 #include "cuda/module.h"
+#include "ops/ops.h"
 
 typedef struct {
     CUfunction function;

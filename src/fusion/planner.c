@@ -229,7 +229,7 @@ static bool has_room(const gb_group *g, const gb_node *node) {
 }
 
 bool gb_group_join(gb_group *g, const gb_node *node) {
-    if (g->call.run || g->device != gb_device_of(node->out) || !has_room(g, node)) return false;
+    if (g->call.routine || g->device != gb_device_of(node->out) || !has_room(g, node)) return false;
     frame f;
     if (g->reduced && node->opcode != GB_REDUCE && row_frame(g, node->domain, &f) && join_in_frame(g, node, &f))
         return true;
@@ -240,7 +240,7 @@ bool gb_group_join(gb_group *g, const gb_node *node) {
 static void reset(gb_group *g, gb_device *device) {
     memset(g, 0, offsetof(gb_group, accesses));
     g->device = device;
-    g->call.run = NULL;
+    g->call.routine = NULL;
 }
 
 void gb_group_start(gb_group *g, const gb_node *node) {
@@ -251,12 +251,12 @@ void gb_group_start(gb_group *g, const gb_node *node) {
 void gb_group_start_call(gb_group *g, const gb_call *call) {
     reset(g, gb_device_of(&call->tensors[0]));
     memcpy(&g->call, call, offsetof(gb_call, tensors) + call->count * sizeof *call->tensors);
-    memcpy(g->call.parameters, call->parameters, sizeof call->parameters);
+    memcpy(g->call.parameters, call->parameters, sizeof *call - offsetof(gb_call, parameters));
     for (int i = 0; i < call->count; i++) {
         gb_storage *storage = call->tensors[i].storage;
         use whole = {{.storage = storage, .anywhere = true, .creates = !storage->filled}, NULL};
         storage->filled = true;
-        use_access(g, &whole, 0)->written |= i >= call->inputs;
+        use_access(g, &whole, 0)->written |= call->writes >> i & 1;
     }
 }
 

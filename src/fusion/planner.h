@@ -2,9 +2,8 @@
 #ifndef GB_PLANNER_H
 #define GB_PLANNER_H
 
+#include "ops/call.h"
 #include "ops/ops.h"
-
-enum { GB_CALL_TENSORS = 16, GB_CALL_PARAMETERS = 40 };
 
 /* An operation that can fuse: one instruction, its arguments, and where the result goes. */
 typedef struct {
@@ -17,15 +16,6 @@ typedef struct {
     unsigned reduced; /* a bit for each axis of the domain that is reduced; `out` has size 1 there */
     const gb_tensor *out;
 } gb_node;
-
-/* An operation that cannot: a routine of the back end. */
-typedef struct gb_call {
-    const char *name;
-    gb_status (*run)(gb_device *device, const struct gb_call *call);
-    int inputs, count; /* the tensors after the inputs are written */
-    gb_tensor tensors[GB_CALL_TENSORS];
-    gb_scalar parameters[GB_CALL_PARAMETERS];
-} gb_call;
 
 /* One view of a storage, in the group's axes. Each holds a reference. */
 typedef struct {
@@ -49,7 +39,7 @@ typedef struct {
     gb_access accesses[GB_MAX_OPERANDS];
     gb_instruction instructions[GB_MAX_INSTRUCTIONS];
     gb_scalar scalars[GB_MAX_SCALARS];
-    gb_call call; /* if call.run is set, the group is that call alone */
+    gb_call call; /* if call.routine is set, the group is that call alone */
 } gb_group;
 
 void gb_group_start(gb_group *group, const gb_node *node);

@@ -47,7 +47,7 @@ gb_status gb_tape_add(const gb_node *node) {
 gb_status gb_tape_add_call(const gb_call *call) {
     int after = first - 1;
     for (int i = 0; i < call->count; i++)
-        after = last_dependency(call->tensors[i].storage, i >= call->inputs, after);
+        after = last_dependency(call->tensors[i].storage, call->writes >> i & 1, after);
     nodes++;
     gb_group *group;
     GB_TRY(insert_group(after + 1, &group));
@@ -77,7 +77,7 @@ void gb_tape_take_first(void) {
 /* A fused call that has failed, or whose result is empty, can leave temporaries that no memory could hold.
  * Nobody would see them, and computing them could take hours. */
 static bool is_vast_and_unwanted(const gb_group *g) {
-    if (g->call.run || g->numel <= INT32_MAX) return false;
+    if (g->call.routine || g->numel <= INT32_MAX) return false;
     for (const gb_access *a = g->accesses; a < g->accesses + g->access_count; a++)
         if (a->written && (a->storage->ownership == GB_REACHABLE || a->storage->references > 1)) return false;
     return true;
@@ -88,7 +88,7 @@ gb_status gb_tape_flush(void) {
         gb_group *group = order[first];
         gb_plan plan;
         GB_TRY(gb_group_allocate(group));
-        if (!group->call.run) gb_group_plan(group, &plan);
+        if (!group->call.routine) gb_group_plan(group, &plan);
         if (!is_vast_and_unwanted(group)) GB_TRY(gb_group_run(group, &plan));
         gb_group_release(group, true);
     }

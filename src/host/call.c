@@ -9,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "bind/bind.h"
 #include "base/interrupt.h"
+#include "bind/bind.h"
 
 enum { GRACE_MILLISECONDS = 100 };
 

@@ -1,5 +1,6 @@
 /* ranks.h: what the MPI module exports, under the name "gb_mpi". Ranks count from 0, and memory is the host's.
- * Every rank makes the same calls with the same sizes; lua/gibbous/parallel/ranks.lua sees to that with `exchange`. */
+ * Every rank makes the same calls with the same sizes; lua/gibbous/parallel/ranks.lua sees to that with
+ * `exchange`. */
 #ifndef GB_RANKS_H
 #define GB_RANKS_H
 

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/device.h"
-#include "fusion/tape.h"
 #include "base/util.h"
+#include "fusion/tape.h"
 
 gb_generator gb_random;
 

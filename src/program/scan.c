@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/device.h"
-#include "ops/record.h"
 #include "fusion/tape.h"
+#include "ops/record.h"
 
 enum { MOST_KERNELS = 4096 };
 
@@ -63,10 +63,10 @@ gb_status gb_scan_replay(int64_t steps, int64_t every, int64_t *done) {
     replayed = true;
     if (count == 0 || steps == 0) return GB_OK;
     for (int i = 0; i < count; i++)
-        if (!kernels[i]->group.call.run) gb_group_plan(&kernels[i]->group, &kernels[i]->plan);
+        if (!kernels[i]->group.call.routine) gb_group_plan(&kernels[i]->group, &kernels[i]->plan);
 
     gb_device *device = kernels[0]->group.device;
-    gb_replay replay = {steps, count, count == 1 && !kernels[0]->group.call.run ? &kernels[0]->plan : NULL,
+    gb_replay replay = {steps, count, count == 1 && !kernels[0]->group.call.routine ? &kernels[0]->plan : NULL,
                         run_step};
     device->clock = (gb_clock){.count = 1, .every = every, .draws = draws};
     gb_status status = device->backend->replay(device, &replay);

@@ -45,7 +45,7 @@ return function(bytes)
   -- Few inputs would get past a matrix's checksum, so each is also given the right one.
   for _, attempt in ipairs {
     bytes,
-    bytes:sub(1, -5) .. ("<I4"):pack(core.dia_checksum(bytes:sub(17, -5), "", "")),
+    bytes:sub(1, -5) .. ("<I4"):pack(core.crc32(bytes:sub(17, -5), "", "")),
   } do
     write(attempt)
     try(gb.dia.load, function(matrix)

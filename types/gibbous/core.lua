@@ -3,6 +3,7 @@
 
 ---@class gibbous.core
 ---@field gb gibbous
+---@field routines table<string, function>
 ---@field [string] function
 local core = {}
 

@@ -51,7 +51,8 @@ end
 ---@return gibbous.Tensor
 local function convolve(images, x, taps, axis)
   local shape = x:shape()
-  return core.image_convolve(x:reshape(shapes.around(shape, axis)), taps, images.real):reshape(shape)
+  local lines = x:reshape(shapes.around(shape, axis))
+  return core.routines.convolve(images.real, lines, taps, lines):reshape(shape)
 end
 
 ---@param image gibbous.Tensor
@@ -68,7 +69,7 @@ function filters.separable_filter(image, kernel, axis, options)
   local images = batch.of(image, options)
   local taps = check_kernel(images, kernel)
   if #taps > 1 and #taps // 2 <= STENCIL_RADIUS then
-    return batch.finish(images, core.image_stencil(images.pixels, taps, images.stored))
+    return batch.finish(images, core.routines.stencil(images.stored, images.pixels, taps, images.pixels))
   end
   return batch.finish(images, convolve(images, convolve(images, images.pixels, taps, 3), taps, 2))
 end
@@ -153,12 +154,14 @@ end
 ---@return gibbous.Tensor
 function filters.gaussian_blur5(image, options)
   local images = batch.of(image, check.options(options, OPTIONS))
-  return batch.finish(images, core.image_blur5(images.pixels, 1, images.stored))
+  return batch.finish(images, core.routines.blur5(images.stored, images.pixels, 1, images.pixels))
 end
 
 ---@param images gibbous.image.Batch
 local function halve(images)
-  images.pixels = batch.cast(images, core.image_blur5(images.pixels, 2, images.stored))
+  local count, height, width, channels = table.unpack(images.pixels:shape())
+  local shape = { count, (height + 1) // 2, (width + 1) // 2, channels }
+  images.pixels = batch.cast(images, core.routines.blur5(images.stored, images.pixels, 2, shape))
 end
 
 ---@param image gibbous.Tensor

@@ -47,15 +47,9 @@ function lookup.grid(images, down, across, fill)
     before[axis], weights[axis] = split(images, places.at, images.pixels:size(axis + 1))
     before[axis] = places.outside and gb.where(places.outside, -1, before[axis]) or before[axis]
   end
-  return core.image_resample(
-    images.pixels,
-    before[1],
-    weights[1],
-    before[2],
-    weights[2],
-    fill or 0,
-    images.stored
-  )
+  local pixels = images.pixels
+  local shape = { #pixels, before[1]:size(2), before[2]:size(2), pixels:size(4) }
+  return core.routines.resample(images.stored, pixels, before[1], weights[1], before[2], weights[2], fill or 0, shape)
 end
 
 ---The pixels at flat positions in each image, from 1.

@@ -67,7 +67,8 @@ end
 ---@return gibbous.Searchable
 function neighbors.prepare(points)
   local frame = core.fused(frame_of, points)
-  return { points = points, frame = frame, index = core.knn_build(points, frame) }
+  local index = core.routines.knn_build(points:dtype(), points, frame, { core.knn_index_bytes(points) })
+  return { points = points, frame = frame, index = index }
 end
 
 ---@param searchable gibbous.Searchable
@@ -78,14 +79,17 @@ end
 ---@return gibbous.Tensor rows m × k
 function neighbors.search(searchable, queries, k, metric)
   local points = searchable.points
-  return core.knn_search(
+  local shape = { #(queries or points), k }
+  return core.routines.knn_search(
+    points:dtype(),
     points,
     searchable.frame,
     searchable.index,
     queries or points,
-    k,
+    shape,
+    shape,
     queries == nil,
-    metric ~= "cosine" and metric or nil
+    metric ~= "cosine" and metric or "euclidean"
   )
 end
 

@@ -106,9 +106,12 @@ function steps.online_steps(map, X, options)
     order = order:index_select(sequences.order or { check.integer(options.order, "order") }):expand(count)
   end
   check.finite_rows(map.weights, "map.weights") -- the wait also reports a bad row in `order`
-  local weights = map.weights:contiguous()
-  core.som_online(
-    weights,
+  if count == 0 then
+    return map
+  end
+  core.routines.som_online(
+    map.weights:dtype(),
+    map.weights,
     state.grid(map),
     X,
     order,
@@ -119,9 +122,6 @@ function steps.online_steps(map, X, options)
     map.neighborhood,
     grid.periods(map)
   )
-  if not map.weights:is_contiguous() then
-    map.weights:copy_(weights)
-  end
   return map
 end
 

@@ -91,7 +91,12 @@ function indexing.scatter(target, shape, axis, index, source, add)
   end
   local rows = source --[[@as gibbous.Tensor]]:expand(wanted):reshape(around[1], index:numel(), around[3])
   local work = target:contiguous()
-  core.scatter(work:reshape(around), index:flatten(), rows, add)
+  if rows:numel() > 0 then
+    if work:numel() == 0 then
+      check.fail "cannot index an axis of size 0"
+    end
+    core.routines.scatter(work:dtype(), index:flatten(), rows, work:reshape(around), add)
+  end
   if not target:is_contiguous() then
     target:copy_(work)
   end

@@ -45,6 +45,16 @@ local function right_sides(A, B)
     end
 end
 
+---Factorises in place: see src/routines/linalg/factoring.h.
+---@param kind "solve"|"cholesky"|"eigh"|"svd"
+---@param a gibbous.Tensor
+---@param b gibbous.Tensor
+---@param values gibbous.Tensor
+---@return integer info LAPACK's, 0 for success
+local function factorize(kind, a, b, values)
+  return core.routines.factorize("float64", kind, a, b, values, {}):item()
+end
+
 ---X such that A·X = B.
 ---@param A gibbous.Tensor n × n
 ---@param B gibbous.Tensor n, or n × r
@@ -52,7 +62,7 @@ end
 function linalg.solve(A, B)
   local columns, deliver = right_sides(check_matrix(A, "A", true), B)
   local a, b = gb.tensor(A:t(), F64), gb.tensor(columns:t(), F64)
-  if core.factorize("solve", a, b, b) ~= 0 then
+  if factorize("solve", a, b, b) ~= 0 then
     check.fail "A must not be singular; gb.linalg.lstsq takes one that is"
   end
   return deliver(b:t())
@@ -63,7 +73,7 @@ end
 ---@return gibbous.Tensor
 function linalg.cholesky(A)
   local a = symmetric(A)
-  local failed = core.factorize("cholesky", a, a, a)
+  local failed = factorize("cholesky", a, a, a)
   if failed ~= 0 then
     check.fail("A must be positive definite, and its leading %d x %d block is not", failed, failed)
   end
@@ -83,7 +93,7 @@ end
 function linalg.eigh(A)
   local a = symmetric(A)
   local values = gb.zeros_like(a[1])
-  if core.factorize("eigh", a, a, values) ~= 0 then
+  if factorize("eigh", a, a, values) ~= 0 then
     check.fail "the eigenvalues did not converge"
   end
   return values:to(check.float_dtype(A)), a:mul_(orientation(a)):t():to(check.float_dtype(A))
@@ -99,7 +109,7 @@ function linalg.svd(A)
   local a = gb.tensor(wide and A or A:t(), F64)
   local b = gb.zeros(#a, #a, { dtype = "float64", device = a:device() })
   local values, dtype = gb.zeros_like(b[1]), check.float_dtype(A)
-  if core.factorize("svd", a, b, values) ~= 0 then
+  if factorize("svd", a, b, values) ~= 0 then
     check.fail "the singular values did not converge"
   end
   local ut, vt = wide and b:t() or a, wide and a or b:t()

@@ -67,7 +67,9 @@ end
 function plain.cumsum(x, axis, options)
   local exclusive = check.flag(check.options(options, "exclusive").exclusive, "exclusive")
   local shape = axis == nil and { check.tensor(x, "x"):numel() } or check.tensor(x, "x"):shape()
-  return core.cumsum(x:reshape(shapes.around(shape, check.axis(axis or 1, #shape))), exclusive):reshape(shape)
+  local lines = x:reshape(shapes.around(shape, check.axis(axis or 1, #shape)))
+  local dtype = check.is_float(x) and x:dtype() or "int64"
+  return core.routines.cumsum(dtype, lines, lines, exclusive):reshape(shape)
 end
 
 ---x[i + 1] − x[i] along an axis.
@@ -84,7 +86,8 @@ end
 ---@return gibbous.Tensor
 function plain.flatnonzero(x)
   local counts = (check.tensor(x, "x"):dtype() == "bool" and x or x:ne(0)):cumsum()
-  return core.searchsorted(counts, gb.range(1, #counts > 0 and counts[-1] or 0, { device = x:device() }), false)
+  local wanted = gb.range(1, #counts > 0 and counts[-1] or 0, { device = x:device() })
+  return core.routines.searchsorted("int64", counts, wanted, wanted, false)
 end
 
 ---One row of indices for each element that is not 0. Waits.

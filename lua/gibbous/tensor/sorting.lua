@@ -14,7 +14,8 @@ function plain.argsort(x, axis, options)
   local descending = check.flag(check.options(options, "descending").descending, "descending")
   local rows = check.tensor(x, "x"):transpose(axis or -1, -1)
   local shape = rows:shape()
-  local order = core.argsort(rows:reshape(shapes.product(shape, 1, #shape - 1), shape[#shape]), descending)
+  rows = rows:reshape(shapes.product(shape, 1, #shape - 1), shape[#shape])
+  local order = core.routines.argsort(rows:dtype(), rows, rows, descending)
   return order:reshape(shape):transpose(axis or -1, -1)
 end
 
@@ -63,14 +64,16 @@ function plain.searchsorted(sorted, values, options)
   local right = check.flag(check.options(options, "right").right, "right")
   check.ndim(sorted, "sorted", 1)
   if type(values) ~= "number" then
-    return core.searchsorted(sorted, check.tensor(values, "values"), right)
+    local dtype = check.tensor(values, "values"):dtype()
+    if dtype ~= sorted:dtype() then
+      dtype = (check.is_float(sorted) or check.is_float(values)) and "float64" or "int64"
+    end
+    return core.routines.searchsorted(dtype, sorted, values, values, right)
   end
   local dtype = check.is_float(sorted) and sorted:dtype()
     or math.type(values) == "integer" and "int64"
     or "float64"
-  return core
-    .searchsorted(sorted, gb.full({}, values, { dtype = dtype, device = sorted:device() }), right)
-    :item()
+  return plain.searchsorted(sorted, gb.full({}, values, { dtype = dtype, device = sorted:device() }), options):item()
 end
 
 require("gibbous.support.publish").plain(plain)

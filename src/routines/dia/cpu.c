@@ -59,8 +59,10 @@ static void add_to_columns(const gb_dia *a, int64_t d, const gb_tensor *x, int64
 }
 
 /* Every vector meets a piece of the matrix while that is in the cache. */
-static gb_status multiply(gb_device *device, const gb_dia *a, bool transpose, const gb_tensor *x, double alpha,
-                          double beta, const gb_tensor *out) {
+gb_status gb_cpu_dia_multiply(gb_device *device, const gb_tensor *offsets, const gb_tensor *values,
+                              int64_t row_factor, bool transpose, const gb_tensor *x, const gb_tensor *out,
+                              double alpha, double beta) {
+    const gb_dia whole = gb_dia_multiplying(offsets, values, row_factor, transpose, x, out), *a = &whole;
     int64_t vectors = out->shape.size[0], length = out->shape.size[1], diagonals = a->values->shape.size[0];
     int64_t tasks = gb_ceil_div(length, GB_SPAN) * vectors;
 #pragma omp parallel for num_threads(gb_cpu_threads(tasks, vectors * a->rows * diagonals))
@@ -76,8 +78,10 @@ static gb_status multiply(gb_device *device, const gb_dia *a, bool transpose, co
     return GB_OK;
 }
 
-static gb_status sample_product(gb_device *device, const gb_tensor *a, const gb_tensor *b, double alpha,
-                                double beta, const gb_dia *out) {
+gb_status gb_cpu_dia_sample_product(gb_device *device, const gb_tensor *offsets, const gb_tensor *values,
+                                    int64_t row_factor, const gb_tensor *a, const gb_tensor *b, double alpha,
+                                    double beta) {
+    const gb_dia matrix = {values, offsets, a->shape.size[1], b->shape.size[1], row_factor}, *out = &matrix;
     int64_t diagonals = out->values->shape.size[0], stride = out->values->shape.size[1], k = a->shape.size[0];
     int64_t tasks = gb_ceil_div(out->rows, GB_SPAN) * diagonals;
 #pragma omp parallel for num_threads(gb_cpu_threads(tasks, k * out->rows * diagonals))
@@ -94,5 +98,3 @@ static gb_status sample_product(gb_device *device, const gb_tensor *a, const gb_
     }
     return GB_OK;
 }
-
-const struct gb_dia_routines gb_cpu_dia = {multiply, sample_product};

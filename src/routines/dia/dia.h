@@ -1,8 +1,8 @@
-/* dia.h: the routines behind gb.dia. The tensors of one call have one float type, the offsets aside. */
+/* dia.h: a diagonal matrix, as both back ends pass it around. */
 #ifndef GB_DIA_H
 #define GB_DIA_H
 
-#include "base/device.h"
+#include "base/tensor.h"
 
 /* values[d, i] is the entry at row i and column i / row_factor + offsets[d]. A slot outside the matrix is
  * padding, which is neither read nor written. */
@@ -12,16 +12,12 @@ typedef struct {
     int64_t rows, cols, row_factor;
 } gb_dia;
 
-/* To blend is to store alpha result + beta out. With beta = 0, out is not read. */
-struct gb_dia_routines {
-    /* Blends the product of the matrix, or its transpose, with each row of x into the same row of `out`. */
-    gb_status (*multiply)(gb_device *device, const gb_dia *matrix, bool transpose, const gb_tensor *x,
-                          double alpha, double beta, const gb_tensor *out);
-
-    /* Blends the sum over l of a[l, i] b[l, j] into each stored entry (i, j). a is [k, rows], and b [k, cols].
-     */
-    gb_status (*sample_product)(gb_device *device, const gb_tensor *a, const gb_tensor *b, double alpha,
-                                double beta, const gb_dia *out);
-};
+/* The matrix of a call of dia_multiply, whose size follows from the vectors'. */
+static inline gb_dia gb_dia_multiplying(const gb_tensor *offsets, const gb_tensor *values, int64_t row_factor,
+                                        bool transpose, const gb_tensor *x, const gb_tensor *out) {
+    gb_dia matrix = {values, offsets, (transpose ? x : out)->shape.size[1],
+                     (transpose ? out : x)->shape.size[1], row_factor};
+    return matrix;
+}
 
 #endif

@@ -10,7 +10,7 @@
 #include "cpu/spans.h"
 
 /* In the flat [n, inner] slab, a step along the axis is `inner` elements. */
-static gb_status convolve(gb_device *device, const gb_tensor *x, const gb_tensor *taps, const gb_tensor *out) {
+gb_status gb_cpu_convolve(gb_device *device, const gb_tensor *x, const gb_tensor *taps, const gb_tensor *out) {
     int64_t n = x->shape.size[1], inner = x->shape.size[2], slab = n * inner,
             pieces = gb_ceil_div(slab, GB_SPAN);
     int64_t centre = taps->shape.size[0] / 2, radius = gb_min(centre, n - 1), tasks = x->shape.size[0] * pieces;
@@ -88,14 +88,15 @@ static gb_status apply(gb_device *device, const filter *f, const gb_tensor *x, c
     return GB_OK;
 }
 
-static gb_status stencil(gb_device *device, const gb_tensor *x, const gb_tensor *taps, const gb_tensor *out) {
+gb_status gb_cpu_stencil(gb_device *device, const gb_tensor *x, const gb_tensor *taps, const gb_tensor *out) {
     filter f = {(int)taps->shape.size[0] / 2, 1, false};
     for (int j = 0; j <= 2 * f.radius; j++) f.weights[j] = gb_element(taps, 2 * f.radius - j);
     return apply(device, &f, x, out);
 }
 
-static gb_status blur5(gb_device *device, const gb_tensor *x, int step, const gb_tensor *out) {
-    return apply(device, &(filter){2, step, true, {1.0 / 16, 4.0 / 16, 6.0 / 16, 4.0 / 16, 1.0 / 16}}, x, out);
+gb_status gb_cpu_blur5(gb_device *device, const gb_tensor *x, int64_t step, const gb_tensor *out) {
+    return apply(device, &(filter){2, (int)step, true, {1.0 / 16, 4.0 / 16, 6.0 / 16, 4.0 / 16, 1.0 / 16}}, x,
+                 out);
 }
 
 static inline double mix(double before, double after, double weight) {
@@ -124,8 +125,10 @@ static void interpolate(const gb_tensor *x, const int64_t *rows, double downward
     }
 }
 
-static gb_status resample(gb_device *device, const gb_tensor *x, gb_places down, gb_places across, double fill,
-                          const gb_tensor *out) {
+gb_status gb_cpu_resample(gb_device *device, const gb_tensor *x, const gb_tensor *rows,
+                          const gb_tensor *row_weights, const gb_tensor *columns,
+                          const gb_tensor *column_weights, double fill, const gb_tensor *out) {
+    gb_places down = {rows, row_weights}, across = {columns, column_weights};
     int64_t height = out->shape.size[1], line = x->shape.size[2] * x->shape.size[3];
     int64_t out_line = out->shape.size[2] * out->shape.size[3], pieces = gb_ceil_div(out_line, GB_SPAN);
     int64_t tasks = out->shape.size[0] * height * pieces;
@@ -147,7 +150,7 @@ static gb_status resample(gb_device *device, const gb_tensor *x, gb_places down,
 }
 
 /* Each row first gets its column sums, from the row before, and is scanned once the next row has them. */
-static gb_status integral(gb_device *device, const gb_tensor *x, const gb_tensor *above, const gb_tensor *out) {
+gb_status gb_cpu_integral(gb_device *device, const gb_tensor *x, const gb_tensor *above, const gb_tensor *out) {
     int64_t height = x->shape.size[1], width = x->shape.size[2], bands = height / GB_INTEGRAL_BAND + 1;
     int64_t tasks = x->shape.size[0] * bands, bytes = (width + 1) * (int64_t)sizeof(double);
 #pragma omp parallel for num_threads(gb_cpu_threads(tasks, gb_numel(&out->shape)))
@@ -168,5 +171,3 @@ static gb_status integral(gb_device *device, const gb_tensor *x, const gb_tensor
     }
     return GB_OK;
 }
-
-const struct gb_image_routines gb_cpu_image = {convolve, stencil, blur5, resample, integral};

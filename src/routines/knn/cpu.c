@@ -10,6 +10,7 @@
 #include "base/util.h"
 #include "cpu/blas.h"
 #include "cpu/cpu.h"
+#include "routines/knn/knn.h"
 
 enum { QUERY_TILE = 256, POINT_TILE = 1024, BATCH = 4, GLANCE = 32 };
 
@@ -189,7 +190,11 @@ static void search_queries(const gb_knn_query *q, int64_t first_query, int queri
     for (int i = 0; i < queries; i++) sort_heap(heap_of(q, first_query + i));
 }
 
-gb_status gb_cpu_knn_search(gb_device *device, const gb_knn_query *q) {
+gb_status gb_cpu_knn_search(gb_device *device, const gb_tensor *points, const gb_tensor *frame,
+                            const gb_tensor *built, const gb_tensor *queries, const gb_tensor *squares,
+                            const gb_tensor *neighbors, bool exclude_self, gb_metric metric) {
+    const gb_knn_query query = {points, frame, built, queries, squares, neighbors, exclude_self, metric},
+                       *q = &query;
     GB_TRY(gb_open_blas());
     int64_t m = q->queries->shape.size[0], d = q->queries->shape.size[1];
     int threads = gb_cpu_threads(m, m * gb_numel(&q->points->shape));

@@ -32,7 +32,9 @@ static void call(const gb_factoring *f, double *work, int work_size, int *intege
         ((potrf *)dlsym(library, "dpotrf_"))("U", &n, a, &n, info, 1);
 }
 
-gb_status gb_cpu_factorize(gb_device *device, const gb_factoring *f) {
+gb_status gb_cpu_factorize(gb_device *device, gb_factoring_kind kind, const gb_tensor *a, const gb_tensor *b,
+                           const gb_tensor *values, const gb_tensor *info) {
+    const gb_factoring *f = &(gb_factoring){kind, a, b, values, info};
     GB_TRY(gb_open_blas());
     double wanted = 0, *work;
     int unused, integers = (int)(8 * f->a->shape.size[0] + 3);

@@ -1,16 +1,8 @@
 #include "routines/linalg/matmul.h"
 
-#include "base/device.h"
-#include "fusion/tape.h"
 #include "base/util.h"
-
-gb_blas_matrix gb_blas_layout(const gb_tensor *t) {
-    int64_t rows = t->shape.size[1], columns = t->shape.size[2], down = t->stride[1], across = t->stride[2];
-    if (t->stride[0] < 0 || gb_max(down, across) > INT32_MAX) return (gb_blas_matrix){0};
-    if ((columns == 1 || across == 1) && (rows == 1 || down >= columns))
-        return (gb_blas_matrix){true, false, rows == 1 ? columns : down};
-    return (gb_blas_matrix){(rows == 1 || down == 1) && across >= rows, true, across};
-}
+#include "ops/routines.h"
+#include "routines/linalg/blas_layout.h"
 
 /* A vector on the left is one row, and on the right one column. */
 static gb_tensor as_matrix(const gb_tensor *t, int new_axis) {
@@ -78,19 +70,15 @@ static gb_status as_batch(gb_scratch *scratch, const gb_tensor *t, const gb_shap
     }
 }
 
-static gb_status run_matmul(gb_device *device, const gb_call *call) {
-    const gb_tensor *t = call->tensors;
-    const gb_scalar *p = call->parameters;
-    return device->backend->matmul(device, &t[0], &t[1], &t[2], p[0].f64, p[1].f64, p[2].i64);
-}
-
 static gb_status add_blas(const gb_tensor *a, const gb_tensor *b, gb_blend blend, bool tf32,
                           const gb_tensor *c) {
     if (gb_max(gb_max(rows_of(a), columns_of(a)), columns_of(b)) > INT32_MAX)
         return GB_FAIL("a matrix may have at most %d rows or columns", INT32_MAX);
-    gb_call call = {"matmul", run_matmul,   2,
-                    3,        {*a, *b, *c}, {{.f64 = blend.alpha}, {.f64 = blend.beta}, {.i64 = tf32}}};
-    return gb_tape_add_call(&call);
+    gb_call call = {&gb_routines[GB_RT_matmul],
+                    c->dtype,
+                    {*a, *b, *c},
+                    {{.f64 = blend.alpha}, {.f64 = blend.beta}, {.i64 = tf32}}};
+    return gb_record_call(&call);
 }
 
 /* BLAS has no integers. The products and their sums fuse, so the products are never stored. */

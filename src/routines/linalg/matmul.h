@@ -9,11 +9,4 @@ gb_dtype gb_matmul_dtype(const gb_tensor *a, const gb_tensor *b);
 gb_status gb_record_matmul(const gb_tensor *a, const gb_tensor *b, gb_blend blend, bool tf32,
                            const gb_tensor *out);
 
-/* How BLAS sees the matrices of a [batch, rows, columns] tensor. */
-typedef struct {
-    bool valid, transposed;
-    int64_t leading;
-} gb_blas_matrix;
-gb_blas_matrix gb_blas_layout(const gb_tensor *t);
-
 #endif

@@ -40,21 +40,21 @@ static int threads_for(const gb_pooling *p) {
     return gb_cpu_threads(p->planes, p->planes * p->windows.y.size * p->windows.x.size);
 }
 
-static gb_status sum_pool(gb_device *device, const gb_pooling *p, const gb_tensor *x, const gb_tensor *y) {
+gb_status gb_cpu_sum_pool(gb_device *device, const gb_pooling *p, const gb_tensor *x, const gb_tensor *y) {
 #pragma omp parallel for num_threads(threads_for(p))
     for (long i = 0; i < p->planes; i++)
         CALL(x, sum_pool, p, pixels(&p->windows, x, i), pooled(&p->windows, y, i));
     return GB_OK;
 }
 
-static gb_status max_pool(gb_device *device, const gb_pooling *p, const gb_tensor *x, const gb_tensor *y) {
+gb_status gb_cpu_max_pool(gb_device *device, const gb_pooling *p, const gb_tensor *x, const gb_tensor *y) {
 #pragma omp parallel for num_threads(threads_for(p))
     for (long i = 0; i < p->planes; i++)
         CALL(x, max_pool, p, pixels(&p->windows, x, i), pooled(&p->windows, y, i));
     return GB_OK;
 }
 
-static gb_status sum_unpool(gb_device *device, const gb_pooling *p, const gb_tensor *delta,
+gb_status gb_cpu_sum_unpool(gb_device *device, const gb_pooling *p, const gb_tensor *delta,
                             const gb_tensor *dx) {
     const gb_windows *w = &p->windows;
     gb_span *over; /* each column's windows, which would cost two divisions at every pixel */
@@ -67,7 +67,7 @@ static gb_status sum_unpool(gb_device *device, const gb_pooling *p, const gb_ten
     return GB_OK;
 }
 
-static gb_status max_unpool(gb_device *device, const gb_pooling *p, const gb_tensor *delta, const gb_tensor *x,
+gb_status gb_cpu_max_unpool(gb_device *device, const gb_pooling *p, const gb_tensor *delta, const gb_tensor *x,
                             const gb_tensor *dx) {
     const gb_windows *w = &p->windows;
 #pragma omp parallel for num_threads(threads_for(p))
@@ -98,12 +98,20 @@ static gb_status fold(gb_device *device, const gb_unfolding *u, const void *matr
     return transfer(u, true, images, (char *)matrix);
 }
 
-const struct gb_nn_routines gb_cpu_nn = {
-    .sum_pool = sum_pool,
-    .max_pool = max_pool,
-    .sum_unpool = sum_unpool,
-    .max_unpool = max_unpool,
-    .unfold = unfold,
-    .fold = fold,
-    .tile_bytes = 8 * GB_MIB,
-};
+gb_status gb_cpu_conv2d(gb_device *device, const gb_convolution *c, bool cudnn, const gb_tensor *first,
+                        const gb_tensor *second, const gb_tensor *result) {
+    static const gb_unfolder unfolder = {unfold, fold, 8 * GB_MIB};
+    const gb_tensor *tensors[GB_CONV_TENSORS];
+    gb_order_by_role(c, first, second, result, tensors);
+    return gb_convolve_unfolded(device, &unfolder, c, tensors);
+}
+
+bool gb_cpu_has_cudnn(void) {
+    gb_set_message("the tensors are on the CPU");
+    return false;
+}
+
+gb_status gb_cpu_cudnn_plan(gb_device *device, const gb_convolution *c, bool *planned) {
+    *planned = gb_cpu_has_cudnn();
+    return GB_OK;
+}

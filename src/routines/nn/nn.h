@@ -1,8 +1,8 @@
-/* nn.h: convolution and pooling. Tensors are contiguous and of one float type, as in gb_backend. */
+/* nn.h: convolution and pooling. */
 #ifndef GB_NN_H
 #define GB_NN_H
 
-#include "base/device.h"
+#include "base/tensor.h"
 #include "shared/window.h"
 
 /* A convolution relates three tensors, and computes one of them from the other two: y, or from the gradient
@@ -42,35 +42,30 @@ typedef struct {
     int64_t channels;
 } gb_unfolding;
 
-struct gb_nn_routines {
-    gb_status (*sum_pool)(gb_device *device, const gb_pooling *p, const gb_tensor *x, const gb_tensor *y);
-    gb_status (*max_pool)(gb_device *device, const gb_pooling *p, const gb_tensor *x, const gb_tensor *y);
-    gb_status (*sum_unpool)(gb_device *device, const gb_pooling *p, const gb_tensor *delta,
-                            const gb_tensor *dx);
-    gb_status (*max_unpool)(gb_device *device, const gb_pooling *p, const gb_tensor *delta, const gb_tensor *x,
-                            const gb_tensor *dx);
-
+/* What a back end supplies for convolution by matrix products. */
+typedef struct {
     /* Pixels outside the image unfold to 0. */
     gb_status (*unfold)(gb_device *device, const gb_unfolding *u, const gb_tensor *images, void *matrix);
     /* The transpose of unfold. A tile from position 0 sets its images, and a later one adds to them. */
     gb_status (*fold)(gb_device *device, const gb_unfolding *u, const void *matrix, const gb_tensor *images);
     int64_t tile_bytes; /* a tile's matrices are no faster for being larger than this */
+} gb_unfolder;
 
-    /* NULL on the CPU. The first two say why not in gb_message(). */
-    bool (*has_cudnn)(void);
-    gb_status (*cudnn_plan)(gb_device *device, const gb_convolution *c, bool *planned);
-    gb_status (*cudnn_convolve)(gb_device *device, const gb_convolution *c, const gb_tensor *const *tensors);
-};
-
-/* Says why not in gb_message(). */
-bool gb_has_cudnn(const gb_device *device);
+/* Puts the tensors of a call of conv2d in the order of gb_conv_role. */
+static inline void gb_order_by_role(const gb_convolution *c, const gb_tensor *first, const gb_tensor *second,
+                                    const gb_tensor *result, const gb_tensor **tensors) {
+    tensors[c->result] = result;
+    tensors[(c->result + 1) % GB_CONV_TENSORS] = first;
+    tensors[(c->result + 2) % GB_CONV_TENSORS] = second;
+}
 
 /* Tensors are in the order of gb_conv_role. */
-gb_status gb_convolve_unfolded(gb_device *device, const gb_convolution *c, const gb_tensor *const *tensors);
+gb_status gb_convolve_unfolded(gb_device *device, const gb_unfolder *unfolder, const gb_convolution *c,
+                               const gb_tensor *const *tensors);
 
 /* These put the routines on the tape. Inputs have any strides and type, and outputs are new. */
-gb_status gb_record_convolution(const gb_convolution *c, gb_conv_method method,
-                                const gb_tensor *const *tensors);
+gb_status gb_record_convolution(const gb_convolution *c, gb_conv_method method, const gb_tensor *first,
+                                const gb_tensor *second, const gb_tensor *result);
 gb_status gb_record_pool(const gb_pooling *p, bool maximum, const gb_tensor *x, const gb_tensor *y);
 
 /* `x` is NULL for sums. */

@@ -5,8 +5,8 @@
 #define GB_GENERATE gb_philox
 #include "shared/poisson.h"
 
-gb_status gb_cpu_poisson(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, uint64_t seed,
-                         uint64_t call) {
+gb_status gb_cpu_poisson(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, int64_t seed,
+                         int64_t call) {
     const double *rate = gb_data(rates);
     double *count = gb_data(counts);
     int64_t n = gb_numel(&rates->shape);

@@ -8,6 +8,7 @@
 #include "base/util.h"
 #include "cpu/cpu.h"
 #include "cpu/vector_math.h"
+#include "routines/som/som.h"
 #include "shared/som.h"
 
 enum { TILE = 32 }; /* units */
@@ -147,7 +148,12 @@ static void run_thread(const job *j) {
     for (int64_t tile = first; tile < end; tile++) transpose(j, tile, true);
 }
 
-gb_status gb_cpu_som_online(gb_device *device, const gb_som_run *run) {
+gb_status gb_cpu_som_online(gb_device *device, const gb_tensor *weights, const gb_tensor *grid,
+                            const gb_tensor *samples, const gb_tensor *order, const gb_tensor *rate,
+                            const gb_tensor *sigma, const gb_tensor *radius, bool gaps,
+                            gb_neighborhood neighborhood, double height, double width) {
+    gb_som_form form = {neighborhood, height < INFINITY, height, width};
+    const gb_som_run whole = {weights, grid, samples, order, rate, sigma, radius, form, gaps}, *run = &whole;
     job j = {run, run->weights->shape.size[0], run->weights->shape.size[1]};
     j.tiles = gb_ceil_div(j.units, TILE), j.bytes = gb_dtype_size(run->weights->dtype);
     int64_t work = j.units * (j.d + 16), threads = gb_cpu_threads(gb_min(work >> 15, j.tiles), work);

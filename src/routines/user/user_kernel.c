@@ -1,9 +1,9 @@
 /* user_kernel.c: puts a launch of the user's own kernel on the tape. */
 #include <string.h>
 
-#include "ops/record.h"
-#include "ops/routines.h"
 #include "fusion/tape.h"
+#include "ops/record.h"
+#include "routines/user/user_kernel.h"
 
 /* The call's parameters are the launch, a bit for each argument that is a tensor, how many there are, and their
  * numbers. */
@@ -35,6 +35,8 @@ static gb_status add_launch(gb_scratch *scratch, gb_call *call, const gb_value *
             return GB_FAIL("a kernel may take at most %d tensors", GB_CALL_TENSORS - 1);
         GB_TRY(gb_check_together(t, &call->tensors[0]));
         if (t->pace != GB_FIXED) GB_TRY(gb_scratch_copy(scratch, t->dtype, &t));
+        call->reads |= 1U << call->count;
+        call->writes |= 1U << call->count;
         call->tensors[call->count++] = *t;
         call->parameters[TENSOR_BITS].i64 |= (int64_t)1 << i;
     }
@@ -47,8 +49,9 @@ static gb_status add_launch(gb_scratch *scratch, gb_call *call, const gb_value *
 
 gb_status gb_record_user_kernel(gb_device *device, const gb_user_launch *launch, const gb_value *arguments,
                                 int count) {
-    gb_call call = {
-        "gb.kernel", run_user_kernel, 1, 1, {{.storage = &device->result}}}; /* which names the device */
+    /* The user declares its arguments, so the descriptor has none. The first tensor only names the device. */
+    static const gb_routine user_kernel = {"gb.kernel", GB_CONTIGUOUS, run_user_kernel};
+    gb_call call = {&user_kernel, .tensors = {{.storage = &device->result}}, .count = 1};
     memcpy(call.parameters, launch, sizeof *launch);
     call.parameters[COUNT].i64 = count;
     gb_scratch scratch;

@@ -24,7 +24,7 @@ function file.save(matrix, path)
     fields[#fields + 1] = pattern.layer and pattern.layer[name] or 0
   end
   local header, places, slots = HEADER:pack(table.unpack(fields)), core.to_bytes(offsets), core.to_bytes(values)
-  local checksum = WORD:pack(core.dia_checksum(header, places, slots))
+  local checksum = WORD:pack(core.crc32(header, places, slots))
   saved_file.write(FORMAT, path, header .. places .. slots .. checksum)
 end
 
@@ -70,7 +70,7 @@ local function read_matrix(handle)
   handle:seek("set", start)
   local places = handle:read(8 * saved.diagonals) or ""
   local slots = handle:read(saved.diagonals * saved.stride * saved.value_bytes) or ""
-  if handle:read(4) ~= WORD:pack(core.dia_checksum(header, places, slots)) then
+  if handle:read(4) ~= WORD:pack(core.crc32(header, places, slots)) then
     return nil
   end
   local valid, pattern = pcall(rebuild, saved, core.from_bytes(places, "int64"))

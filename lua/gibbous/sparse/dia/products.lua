@@ -45,7 +45,8 @@ local function multiply(matrix, x, what, ndim, options)
   local direct = not out or out:dtype() == dtype and as_rows(out):is_contiguous()
   local sums = out and direct and as_rows(out)
     or gb.empty(#vectors, length, { dtype = dtype, device = x:device() })
-  core.dia_multiply(offsets, values, vectors, sums, pattern.row_factor, direct and options or {}, transpose)
+  local alpha, beta = core.blend_factors(direct and options or {})
+  core.routines.dia_multiply(dtype, offsets, values, pattern.row_factor, transpose, vectors, sums, alpha, beta)
   local result = ndim == 1 and sums[1] or sums:t()
   return direct and (out or result) or core.blend(result, nil, options)
 end
@@ -88,11 +89,8 @@ function products.sampled_matmul(matrix, a, b, options)
   if not state.same_entries(pattern, its_pattern) then
     check.fail "out must have the matrix's shape, row factor and offsets"
   end
-  local target = values:contiguous()
-  core.dia_sample_product(offsets, a, b, target, pattern.row_factor, options)
-  if not values:is_contiguous() then
-    values:copy_(target)
-  end
+  local alpha, beta = core.blend_factors(options)
+  core.routines.dia_sample_product(values:dtype(), offsets, values, pattern.row_factor, a, b, alpha, beta)
   return out --[[@as gibbous.Dia]]
 end
 
