@@ -4,8 +4,6 @@
 
 #include "shared/math.h"
 
-const char *const gb_dtype_names[GB_DTYPES] = {"bool", "uint8", "int32", "int64", "float32", "float64"};
-
 static gb_scalar from_integer(int64_t x, gb_dtype to) {
     gb_scalar out = {0};
     switch (to) {

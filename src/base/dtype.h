@@ -5,8 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* In promotion order: of two types, the later one wins. */
-typedef enum { GB_BOOL, GB_U8, GB_I32, GB_I64, GB_F32, GB_F64, GB_DTYPES } gb_dtype;
+typedef enum {
+#define DTYPE(id, ...) GB_##id,
+#include "base/dtypes.def"
+#undef DTYPE
+    GB_DTYPES
+} gb_dtype;
 
 /* One value, in the member that its type names. */
 typedef union {
@@ -17,12 +21,18 @@ typedef union {
     uint8_t u8; /* and bool */
 } gb_scalar;
 
-extern const char *const gb_dtype_names[GB_DTYPES];
+static const struct {
+    const char *name, *kernel_type, *member;
+    int bytes;
+    char kind;
+} gb_dtypes[GB_DTYPES] = {
+#define DTYPE(id, name, kernel_type, member, bytes, kind) {name, #kernel_type, #member, bytes, kind},
+#include "base/dtypes.def"
+#undef DTYPE
+};
 
 static inline bool gb_is_float(gb_dtype type) { return type >= GB_F32; }
-static inline int gb_dtype_size(gb_dtype type) {
-    return type <= GB_U8 ? 1 : type == GB_I32 || type == GB_F32 ? 4 : 8;
-}
+static inline int gb_dtype_size(gb_dtype type) { return gb_dtypes[type].bytes; }
 
 static inline bool gb_is_whole(double x) { return x > -0x1p53 && x < 0x1p53 && x == (double)(int64_t)x; }
 

@@ -67,7 +67,7 @@ double gb_option_number(lua_State *L, int options, const char *key, double absen
 
 bool gb_to_dtype(lua_State *L, int index, gb_dtype *dtype) {
     for (int i = 0; i < GB_DTYPES && lua_type(L, index) == LUA_TSTRING; i++)
-        if (strcmp(lua_tostring(L, index), gb_dtype_names[i]) == 0) return *dtype = i, true;
+        if (strcmp(lua_tostring(L, index), gb_dtypes[i].name) == 0) return *dtype = i, true;
     return false;
 }
 
@@ -234,7 +234,24 @@ static int l_options(lua_State *L) {
     return 1;
 }
 
+/* core.dtypes: by name, each type's size in bytes, its rank in promotion, and whether it is a float */
+static void push_dtypes(lua_State *L) {
+    lua_createtable(L, 0, GB_DTYPES);
+    for (int i = 0; i < GB_DTYPES; i++) {
+        lua_createtable(L, 0, 3);
+        lua_pushinteger(L, gb_dtype_size(i));
+        lua_setfield(L, -2, "bytes");
+        lua_pushinteger(L, i + 1);
+        lua_setfield(L, -2, "rank");
+        lua_pushboolean(L, gb_is_float(i));
+        lua_setfield(L, -2, "is_float");
+        lua_setfield(L, -2, gb_dtypes[i].name);
+    }
+}
+
 void gb_open_arguments(lua_State *L) {
+    push_dtypes(L);
+    lua_setfield(L, -3, "dtypes");
     gb_set_private(L, (luaL_Reg[]){{"tensor", l_tensor},
                                    {"callable", l_callable},
                                    {"integer", l_integer},

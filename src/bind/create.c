@@ -82,7 +82,7 @@ static void read_element(lua_State *L, reader *r) {
     gb_value x = gb_check_value(L, index, "data");
     if (!gb_fits(x.number, x.dtype, r->out->dtype))
         gb_raise_expected(L, index, push_path(L, r),
-                          lua_pushfstring(L, "in the range of %s", gb_dtype_names[r->out->dtype]));
+                          lua_pushfstring(L, "in the range of %s", gb_dtypes[r->out->dtype].name));
     gb_scalar element = gb_convert(x.number, x.dtype, r->out->dtype);
     memcpy(r->next, &element, gb_dtype_size(r->out->dtype));
     r->next += gb_dtype_size(r->out->dtype);

@@ -76,7 +76,7 @@ static const char *push_description(lua_State *L, int index) {
     const gb_tensor *t = gb_to_tensor(L, index);
     if (t)
         return lua_pushfstring(L, "%s %s tensor of shape %s",
-                               t->dtype == GB_I32 || t->dtype == GB_I64 ? "an" : "a", gb_dtype_names[t->dtype],
+                               t->dtype == GB_I32 || t->dtype == GB_I64 ? "an" : "a", gb_dtypes[t->dtype].name,
                                gb_describe(&t->shape).text);
     switch (lua_type(L, index)) {
     case LUA_TNONE:

@@ -42,7 +42,7 @@ static int l_launch(lua_State *L) {
         if (value->kind != GB_NUMBER) continue;
         if (!gb_fits(value->number, value->dtype, dtype))
             gb_raise_expected(L, FIRST + i, lua_pushfstring(L, "argument %d", i + 1),
-                              lua_pushfstring(L, "in the range of %s", gb_dtype_names[dtype]));
+                              lua_pushfstring(L, "in the range of %s", gb_dtypes[dtype].name));
         value->number = gb_convert(value->number, value->dtype, dtype);
     }
     gb_commit(L, gb_record_user_kernel(gb_check_device(L, 2), &launch, arguments, count));

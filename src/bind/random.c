@@ -7,7 +7,7 @@ static int push_draws(lua_State *L, gb_distribution distribution) {
     gb_shape shape = gb_check_sizes(L, 1, a.count, 0);
     gb_dtype dtype = distribution == GB_BITS ? GB_I64 : gb_option_dtype(L, a.options, GB_F32);
     if (distribution != GB_BITS && !gb_is_float(dtype))
-        gb_raise(L, "dtype must be float32 or float64, got %s", gb_dtype_names[dtype]);
+        gb_raise(L, "dtype must be float32 or float64, got %s", gb_dtypes[dtype].name);
     gb_commit(L, gb_record_draw(distribution,
                                 gb_push_result(L, gb_option_device(L, a.options, NULL), dtype, &shape)));
     return 1;

@@ -25,7 +25,7 @@ static int l_size(lua_State *L) {
 
 static int l_ndim(lua_State *L) { return lua_pushinteger(L, check_self(L, 1)->shape.ndim), 1; }
 static int l_numel(lua_State *L) { return lua_pushinteger(L, gb_numel(&check_self(L, 1)->shape)), 1; }
-static int l_dtype(lua_State *L) { return lua_pushstring(L, gb_dtype_names[check_self(L, 1)->dtype]), 1; }
+static int l_dtype(lua_State *L) { return lua_pushstring(L, gb_dtypes[check_self(L, 1)->dtype].name), 1; }
 static int l_is_contiguous(lua_State *L) { return lua_pushboolean(L, gb_is_contiguous(check_self(L, 1))), 1; }
 
 static int l_same_shape(lua_State *L) {

@@ -21,9 +21,6 @@ typedef struct {
 
 const char *const gb_template_names[] = {"map", "tile", "row", "column"};
 
-static const char *const types[GB_DTYPES] = {"gb_u8", "gb_u8", "int", "gb_i64", "float", "double"};
-static const char *const members[GB_DTYPES] = {"u8", "u8", "i32", "i64", "f32", "f64"};
-
 typedef struct {
     char text[512];
 } text;
@@ -66,7 +63,8 @@ static text base_of(const writer *w, const gb_instruction *in) {
         [GB_EACH_STEP] = "at.step", [GB_EACH_KEPT_STEP] = "at.step / args.launch.clock.every"};
     text t;
     int k = in->slot, pace = w->variant->operands[k].pace;
-    int used = snprintf(t.text, sizeof t.text, "(%s *)args.operand[%d].data", types[in->dtype], k);
+    int used =
+        snprintf(t.text, sizeof t.text, "(%s *)args.operand[%d].data", gb_dtypes[in->dtype].kernel_type, k);
     if (pace != GB_FIXED)
         snprintf(t.text + used, sizeof t.text - used, " + %s * args.operand[%d].advance", steps[pace], k);
     return t;
@@ -82,8 +80,8 @@ static text lane_stride(const writer *w, int k) {
 
 /* `position` is an expression; an aligned one leaves the compiler to share a block between the lanes. */
 static void emit_draw(const writer *w, const gb_instruction *in, const char *position, bool aligned) {
-    EMIT("draw<%s, %d>(args.scalar[%d].i64, args.scalar[%d].i64%s, ", types[in->dtype], in->op == GB_NORMAL,
-         argument(w, in, 0)->slot, argument(w, in, 1)->slot,
+    EMIT("draw<%s, %d>(args.scalar[%d].i64, args.scalar[%d].i64%s, ", gb_dtypes[in->dtype].kernel_type,
+         in->op == GB_NORMAL, argument(w, in, 0)->slot, argument(w, in, 1)->slot,
          w->variant->stepped ? " + at.step * args.launch.clock.draws" : "");
     if (aligned)
         EMIT("(gb_u64)(%s) / 4, lane);\n", position);
@@ -97,7 +95,8 @@ static void emit_load(const writer *w, const gb_instruction *in) {
                    (in->opcode == GB_LOAD && w->variant->operands[k].pace != GB_FIXED);
     EMIT("    %s", changes ? "" : "if (ALL) ");
     if (in->opcode == GB_SCALAR) {
-        EMIT("row.v%d = args.scalar[%d].%s%s;\n", ID(in), k, members[in->dtype], in->op ? " + at.step" : "");
+        EMIT("row.v%d = args.scalar[%d].%s%s;\n", ID(in), k, gb_dtypes[in->dtype].member,
+             in->op ? " + at.step" : "");
         return;
     }
     bool vector = in->varies && w->variant->operands[k].vector;
@@ -131,20 +130,21 @@ static void emit_cast(const writer *w, const gb_instruction *in) {
     else
         EMIT("%s(%s);\n",
              gb_is_float(argument(w, in, 0)->dtype) && from_float[in->dtype] ? from_float[in->dtype]
-                                                                             : types[in->dtype],
+                                                                             : gb_dtypes[in->dtype].kernel_type,
              ARG(0));
 }
 
 static void emit_functor(const writer *w, const gb_instruction *in) {
     const gb_functor *f = &gb_functors[in->op];
     gb_dtype dtype = argument(w, in, 0)->dtype;
-    EMIT("functor_%s<%s, %s>(", f->name, types[dtype], dtype == GB_F32 ? "float" : "double");
+    EMIT("functor_%s<%s, %s>(", f->name, gb_dtypes[dtype].kernel_type, dtype == GB_F32 ? "float" : "double");
     for (int i = 0; i < in->arity; i++) EMIT("%s%s", ARG(i), i + 1 < in->arity ? ", " : ");\n");
 }
 
 /* Casts, functors and gathers. */
 static void emit_computation(const writer *w, const gb_instruction *in) {
-    EMIT("        %s%s%s = ", in->varies ? types[in->dtype] : "", in->varies ? " " : "", name_of(w, in).text);
+    EMIT("        %s%s%s = ", in->varies ? gb_dtypes[in->dtype].kernel_type : "", in->varies ? " " : "",
+         name_of(w, in).text);
     if (in->opcode == GB_CAST) {
         emit_cast(w, in);
     } else if (in->opcode == GB_FUNCTOR) {
@@ -212,13 +212,14 @@ static void emit_run(const writer *w, int phase) {
          "                                           const Chunk &chunk, Chunk &next, State (&states)[ROWS]) "
          "{\n");
     EACH_INSTRUCTION(in)
-    if (runs_in(in, phase) && in->opcode == GB_STORE) EMIT("        %s out%d[4];\n", types[in->dtype], ID(in));
+    if (runs_in(in, phase) && in->opcode == GB_STORE)
+        EMIT("        %s out%d[4];\n", gb_dtypes[in->dtype].kernel_type, ID(in));
     EMIT("      GB_EACH(lane, 4) {\n        const Row &row = rows[lane %% ROWS];\n");
     EACH_INSTRUCTION(in) {
         if (reduces_in(in, phase))
             EMIT("        if (lane < left) { typedef %s T; T *s = states[lane %% ROWS].v%d, x = %s, y = %s; "
                  "%s; }\n",
-                 types[in->dtype], ID(in), ARG(0), ARG(1), gb_reductions[in->op].step);
+                 gb_dtypes[in->dtype].kernel_type, ID(in), ARG(0), ARG(1), gb_reductions[in->op].step);
         else if (runs_in(in, phase) && in->opcode == GB_STORE)
             EMIT("        out%d[lane] = %s;\n", ID(in), ARG(0));
         else if (runs_in(in, phase))
@@ -235,7 +236,7 @@ static void emit_phase(const writer *w, int phase) {
     EACH_INSTRUCTION(in) {
         if (!reduces_in(in, phase)) continue;
         count++, words = gb_reductions[in->op].words;
-        EMIT(" %s v%d[%d];", types[in->dtype], ID(in), words);
+        EMIT(" %s v%d[%d];", gb_dtypes[in->dtype].kernel_type, ID(in), words);
     }
     /* MOMENTS counts the variables, if the state is just the moments of one or two. */
     EMIT(" };\n    static constexpr bool REDUCES = %d;\n    static constexpr int MOMENTS = %d;\n", count > 0,
@@ -243,7 +244,7 @@ static void emit_phase(const writer *w, int phase) {
     EMIT("    GB_MEMBER void start(State &state) {\n        state = {};\n");
     EACH_INSTRUCTION(in) {
         if (reduces_in(in, phase))
-            EMIT("        { typedef %s T; state.v%d[0] = %s; }\n", types[in->dtype], ID(in),
+            EMIT("        { typedef %s T; state.v%d[0] = %s; }\n", gb_dtypes[in->dtype].kernel_type, ID(in),
                  gb_reductions[in->op].initial);
     }
     EMIT("    }\n    GB_MEMBER void merge(State &state, const State &other) {\n");
@@ -297,9 +298,11 @@ static void emit_prelude(const writer *w) {
 
 static void emit_values(const writer *w) {
     EMIT("\nstruct Row {");
-    EACH_INSTRUCTION(in) if (!in->varies && in->opcode != GB_STORE) EMIT(" %s v%d;", types[in->dtype], ID(in));
+    EACH_INSTRUCTION(in)
+    if (!in->varies && in->opcode != GB_STORE) EMIT(" %s v%d;", gb_dtypes[in->dtype].kernel_type, ID(in));
     EMIT(" };\nstruct Chunk {");
-    EACH_INSTRUCTION(in) if (in->varies && is_loaded(in)) EMIT(" %s v%d[4];", types[in->dtype], ID(in));
+    EACH_INSTRUCTION(in)
+    if (in->varies && is_loaded(in)) EMIT(" %s v%d[4];", gb_dtypes[in->dtype].kernel_type, ID(in));
     EMIT(" };\n\ntemplate <bool ALL> GB_INLINE void load_row(const Args &args, const At &at, Row &row) {\n");
     EACH_INSTRUCTION(in) if (!in->varies && is_loaded(in)) emit_load(w, in);
     EMIT("}\ntemplate <bool ALL> GB_INLINE void load_chunk(const Args &args, const At &at, int left, Chunk "

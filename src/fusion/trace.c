@@ -26,7 +26,7 @@ char *gb_list_plan(const gb_plan *plan) {
     if (!out) return NULL;
     for (int i = 0; i < plan->instruction_count; i++) {
         const gb_instruction *in = &plan->instructions[i];
-        if (in->opcode != GB_STORE) fprintf(out, "v%d: %s = ", i, gb_dtype_names[in->dtype]);
+        if (in->opcode != GB_STORE) fprintf(out, "v%d: %s = ", i, gb_dtypes[in->dtype].name);
         fputs(verb(in), out);
         if (in->opcode == GB_LOAD || in->opcode == GB_STORE || in->opcode == GB_GATHER)
             fprintf(out, " tensor%d", in->slot);

@@ -81,7 +81,7 @@ gb_status gb_broadcast_arguments(const gb_value *args, int count, gb_shape *shap
 
 static gb_status check_fits(gb_value value, gb_dtype dtype) {
     if (value.kind != GB_NUMBER || gb_fits(value.number, value.dtype, dtype)) return GB_OK;
-    return GB_FAIL("the number must fit in %s, got %.17g", gb_dtype_names[dtype],
+    return GB_FAIL("the number must fit in %s, got %.17g", gb_dtypes[dtype].name,
                    gb_convert(value.number, value.dtype, GB_F64).f64);
 }
 
@@ -121,7 +121,7 @@ static gb_status add_functor(gb_functor_id id, const gb_value *args, const gb_te
 static gb_status add_masked(gb_scratch *scratch, gb_functor_id id, const gb_value *args, const gb_tensor *mask,
                             const gb_tensor *out) {
     if (mask->dtype != GB_BOOL)
-        return GB_FAIL("mask must be a bool tensor, got %s", gb_dtype_names[mask->dtype]);
+        return GB_FAIL("mask must be a bool tensor, got %s", gb_dtypes[mask->dtype].name);
     const gb_tensor *all;
     GB_TRY(gb_check_output(out));
     GB_TRY(gb_scratch_new(scratch, gb_device_of(out), out->dtype, &out->shape, &all));

@@ -3,6 +3,7 @@
 
 ---@class gibbous.core
 ---@field gb gibbous
+---@field dtypes table<string, { bytes: integer, rank: integer, is_float: boolean }>
 ---@field routines table<string, function>
 ---@field [string] function
 local core = {}

@@ -5,7 +5,6 @@ local ranks = require "gibbous.parallel.ranks"
 local gb = core.gb
 
 local LARGEST_PIECE = 1 << 28 -- bytes; past this, a longer wait for the first piece is all that grows
-local BYTES = { bool = 1, uint8 = 1, int32 = 4, float32 = 4, int64 = 8, float64 = 8 }
 
 local stream = {}
 
@@ -49,7 +48,8 @@ function stream.rows(X, options)
   rows.device, rows.dtype = rows.device and core.device_name(rows.device) or home, rows.dtype or X:dtype()
   if home == "cpu" and (rows.device ~= "cpu" or core.is_mapped(X)) then
     local limit = gb.memory_limit(rows.device)
-    local row_bytes = X:size(2) * math.max(BYTES[rows.dtype], BYTES[X:dtype()]) * (rows.copies or 1) + 32
+    local cell_bytes = math.max(core.dtypes[rows.dtype].bytes, core.dtypes[X:dtype()].bytes)
+    local row_bytes = X:size(2) * cell_bytes * (rows.copies or 1) + 32
     rows.size = #X * row_bytes > limit // 4
         and math.max(math.min(limit // 16, LARGEST_PIECE) // row_bytes, 1)
       or nil

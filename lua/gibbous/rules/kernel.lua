@@ -4,8 +4,6 @@ local core = require "gibbous.core"
 local gb = core.gb
 
 local MOST_ARGUMENTS = 32
--- The codes of kernels/templates/signature.cuh.
-local CODES = { bool = 1, uint8 = 1, int32 = 4, int64 = 8, float32 = 20, float64 = 24 }
 local PRELUDE = "typedef unsigned char uint8_t; typedef int int32_t; typedef unsigned uint32_t; "
   .. "typedef long int64_t; typedef unsigned long uint64_t;\n#line 1\n"
 
@@ -27,7 +25,7 @@ local function parse_parameters(args)
   local parameters = {}
   for i, text in ipairs(args) do
     local dtype, star = tostring(text):match "^(%w+) *(%*?)$"
-    if not CODES[dtype] then
+    if not core.dtypes[dtype] then
       core.expected(
         text,
         ("args[%d]"):format(i),
@@ -55,7 +53,8 @@ local function complete(name, source, parameters)
     #parameters
   )
   for i, parameter in ipairs(parameters) do
-    local code = CODES[parameter.dtype] + (parameter.is_tensor and 32 or 0)
+    local dtype = core.dtypes[parameter.dtype] -- the codes are those of kernels/templates/signature.cuh
+    local code = dtype.bytes + (dtype.is_float and 16 or 0) + (parameter.is_tensor and 32 or 0)
     assertion(
       ("fits(decltype(&%s){}, %d, %d)"):format(name, i, code),
       "args[%d] is %s, and parameter %d has another type",

@@ -14,7 +14,7 @@ for name, format in
 do
   FIELDS[#FIELDS + 1], LAYOUT = name, LAYOUT .. format
 end
-local BYTES, LONGEST_HEADER = { float32 = 4, float64 = 8 }, 2048
+local LONGEST_HEADER = 2048
 
 local file = {}
 
@@ -82,7 +82,8 @@ local function parse(handle)
     header[name] = values[i + 1]
   end
   start = start + values[#values] - 1
-  local bytes = 1.0 * header.rows * header.cols * header.dim * (BYTES[header.dtype] or -1)
+  local dtype = core.dtypes[header.dtype]
+  local bytes = 1.0 * header.rows * header.cols * header.dim * (dtype and dtype.is_float and dtype.bytes or -1)
   if not makes_sense(header) or bytes ~= handle:seek "end" - start then
     return nil
   end

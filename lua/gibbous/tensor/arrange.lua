@@ -99,8 +99,6 @@ function plain.rows(x)
   end
 end
 
-local RANK = { bool = 1, uint8 = 2, int32 = 3, int64 = 4, float32 = 5, float64 = 6 }
-
 ---@param list any
 ---@return gibbous.Tensor[]
 local function check_list(list)
@@ -131,7 +129,10 @@ function plain.cat(list, axis)
         i
       )
     end
-    total, dtype = total + part:size(axis), RANK[part:dtype()] > RANK[dtype] and part:dtype() or dtype
+    total = total + part:size(axis)
+    if core.dtypes[part:dtype()].rank > core.dtypes[dtype].rank then
+      dtype = part:dtype()
+    end
   end
   shape[axis] = total
   local joined, first = gb.empty(shape, { dtype = dtype, device = list[1]:device() }), 1

@@ -76,7 +76,7 @@ gb_status gb_map_array(gb_input *input, int descriptor, const gb_array_header *h
     if (!is_native(h))
         return GB_FAIL("mmap needs numbers that are stored as a tensor stores them, got type '%c%c%d'; load it "
                        "without mmap, or save it as little-endian %s",
-                       h->big_endian ? '>' : '<', h->kind, h->bytes, gb_dtype_names[dtype_for(h)]);
+                       h->big_endian ? '>' : '<', h->kind, h->bytes, gb_dtypes[dtype_for(h)].name);
     if (input->position % h->bytes != 0)
         return GB_FAIL("mmap needs aligned numbers, and these start at byte %" PRId64 "; load it without mmap",
                        input->position);

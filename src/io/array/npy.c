@@ -90,10 +90,10 @@ gb_status gb_map_npy(const char *path, gb_tensor *t) {
 }
 
 gb_npy_header gb_describe_npy(const gb_tensor *t) {
-    static const char *const types[GB_DTYPES] = {"|b1", "|u1", "<i4", "<i8", "<f4", "<f8"};
     char text[320];
     int used =
-        snprintf(text, sizeof text, "{'descr': '%s', 'fortran_order': False, 'shape': (", types[t->dtype]);
+        snprintf(text, sizeof text, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (",
+                 gb_dtype_size(t->dtype) == 1 ? '|' : '<', gb_dtypes[t->dtype].kind, gb_dtype_size(t->dtype));
     for (int axis = 0; axis < t->shape.ndim; axis++)
         used += snprintf(text + used, sizeof text - used, "%s%" PRId64, axis ? ", " : "", t->shape.size[axis]);
     used += snprintf(text + used, sizeof text - used, "%s), }", t->shape.ndim == 1 ? "," : "");

@@ -100,7 +100,7 @@ gb_status gb_refuse_value(const gb_table *table, const gb_column *column, int64_
                           gb_dtype dtype) {
     bool missing = gb_parse_cell(cell, &table->options).kind == GB_CELL_MISSING;
     return GB_FAIL("%s holds \"%.*s\", and %s cannot hold %s; pass {dtype = \"float64\"}",
-                   place(table, line, column->position).text, GB_QUOTED(cell), gb_dtype_names[dtype],
+                   place(table, line, column->position).text, GB_QUOTED(cell), gb_dtypes[dtype].name,
                    missing                        ? "a missing value"
                    : column->kind == GB_CELL_TEXT ? "that many categories"
                                                   : "that");
