@@ -45,6 +45,7 @@ $(TIDY): tidy/%: $(BUILD)/gen/modules.def
 	  { ! grep -v 'warnings\? generated'; }
 
 lint: all check-docs $(TIDY)
+	tools/check-circles $(MODULE_OBJECTS) $(CUDA_OBJECTS)
 	clang-format --dry-run --Werror $(FORMATTED)
 	luacheck --quiet $(LUA_FOLDERS)
 	lua-language-server --check . --checklevel Warning --logpath $(abspath $(BUILD))/luals \

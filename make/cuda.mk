@@ -9,8 +9,8 @@ CUDA_RPATH := -Wl,-rpath,'$$ORIGIN:$(CUDA_LIB)'
 
 CUDA_OBJECTS := $(call objects,$(wildcard kernels/*.cu kernels/*/*.cu src/cuda/*.c))
 
-$(CUDA_MODULE): $(CUDA_OBJECTS) $(MODULE)
-	$(CXX) -shared -fopenmp $(LDFLAGS) -Wl,-z,nodelete,-Bsymbolic-functions,--exclude-libs,ALL $(CUDA_RPATH) $^ \
+$(CUDA_MODULE): $(CUDA_OBJECTS) $(MODULE) src/cuda/exports.map
+	$(CXX) -shared -fopenmp $(LDFLAGS) -Wl,-z,nodelete,--version-script=src/cuda/exports.map $(CUDA_RPATH) $(CUDA_OBJECTS) $(MODULE) \
 	  -L$(CUDA_LIB) -lcudart_static -lz -ldl -lrt -lpthread -o $@
 
 $(BUILD)/obj/%.o: %.cu

@@ -25,10 +25,10 @@ MODULE_OBJECTS := $(ISAS:%=$(BUILD)/obj/loops_%.o) $(call objects,$(CPU_SOURCES)
 LUA_FILES := $(sort $(shell find lua -name '*.lua') $(wildcard types/api/*.lua))
 
 # Unloading a module that has started OpenMP threads crashes, hence nodelete. Lua comes from the process.
-$(MODULE): $(MODULE_OBJECTS)
+$(MODULE): $(MODULE_OBJECTS) src/exports.map
 	@mkdir -p $(@D)
 	$(CC) -shared $(CFLAGS) -O3 -flto=auto $(LDFLAGS) -fopenmp -Wl,-soname,gibbous.so,-z,nodelete,-Bsymbolic-functions \
-	  -Wl,-rpath,$(BLAS_DIR) $^ $(IO_LIBS) -ldl -lm -o $@
+	  -Wl,--version-script=src/exports.map,-rpath,$(BLAS_DIR) $(MODULE_OBJECTS) $(IO_LIBS) -ldl -lm -o $@
 
 LINK_HOST = $(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,-rpath,'$$ORIGIN/../lib' $(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE)) -ledit -o $@
 HOST_OBJECTS := $(call objects,$(wildcard src/host/*.c))

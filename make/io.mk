@@ -5,7 +5,7 @@ IO_LIBS := -lcsv -lstb -lz
 FUZZ := $(BUILD)/fuzz
 FUZZ_SECONDS ?= 60
 FUZZ_SOURCES := tools/fuzz/parsers.c $(wildcard src/io/*.c src/io/*/*.c) \
-                $(addprefix src/base/,dtype.c interrupt.c memory.c status.c tensor.c)
+                $(addprefix src/base/,dtype.c interrupt.c library.c memory.c status.c tensor.c)
 
 .PHONY: fuzz
 FUZZ_FLAGS = -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -timeout=10 -verbosity=0 -print_final_stats=1 -artifact_prefix=$(FUZZ)/

@@ -3,11 +3,13 @@
 #include <lua.h>
 #include <stdlib.h>
 
-#include "cpu/cpu.h"
+#include "bind/bind.h"
 #include "cuda/codegen.h"
 #include "cuda/compile.h"
 
 enum { CHIP = 90 };
+
+static const gb_backend *cpu;
 
 static gb_status compile_once(const gb_plan *original, bool stepped, bool loop) {
     static gb_plan_cache seen;
@@ -20,7 +22,7 @@ static gb_status compile_once(const gb_plan *original, bool stepped, bool loop) 
     char *source;
     gb_bytes image = {0};
     GB_TRY(gb_generate(&plan, &variant, &source));
-    gb_status status = gb_compile("gb_kernel", source, CHIP, &image);
+    gb_status status = gb_compile("gb_kernel", source, CHIP, &image, &(int64_t){0});
     if (status != GB_OK) gb_set_message("%s\n%s", gb_message(), source);
     free(source), free(image.data);
     *compiled = status == GB_OK;
@@ -30,13 +32,14 @@ static gb_status compile_once(const gb_plan *original, bool stepped, bool loop) 
 static gb_status compile_and_run(gb_device *device, gb_plan *plan) {
     GB_TRY(compile_once(plan, device->clock.base != NULL, false));
     if (device->clock.base && gb_can_loop(plan)) GB_TRY(compile_once(plan, true, true));
-    return gb_cpu_run_plan(device, plan);
+    return cpu->run_plan(device, plan);
 }
 
 int luaopen_kernel_check(lua_State *L) {
     static gb_backend checking;
-    checking = gb_cpu_backend;
+    cpu = gb_host(L)->backend;
+    checking = *cpu;
     checking.run_plan = compile_and_run;
-    gb_host()->backend = &checking;
+    gb_host(L)->backend = &checking;
     return 0;
 }

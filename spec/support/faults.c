@@ -13,8 +13,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/device.h"
 #include "base/util.h"
+#include "bind/bind.h"
 
 enum { NONE, TENSOR, C, LUA };
 
@@ -126,7 +126,7 @@ static int l_starve(lua_State *L) {
     plan.first = luaL_checkinteger(L, 2), plan.last = plan.first + luaL_checkinteger(L, 3) - 1;
     lua_settop(L, 4);
     gb_device *device;
-    if (gb_default_device(&device) != GB_OK) return luaL_error(L, "%s", gb_message());
+    if (gb_default_device(gb_state(L), &device) != GB_OK) return luaL_error(L, "%s", gb_message());
     gb_trim_pool(device);
     static gb_backend failing;
     real_backend = device->backend, failing = *real_backend, failing.allocate = failing_allocate;
@@ -143,8 +143,8 @@ static int l_starve(lua_State *L) {
 /* faults.blocks() -> a count that rises with each block that is kept, but for the CPU's plans and the pool's
  * lists */
 static int l_blocks(lua_State *L) {
-    int64_t count = blocks - gb_counters.kernels_compiled;
-    for (int i = 0; i < GB_SIZE_CLASSES; i++) count -= gb_host()->pool.bins[i].blocks != NULL;
+    int64_t count = blocks - 2 * gb_state(L)->counters.kernels_compiled;
+    for (int i = 0; i < GB_SIZE_CLASSES; i++) count -= gb_host(L)->pool.bins[i].blocks != NULL;
     return lua_pushinteger(L, count), 1;
 }
 

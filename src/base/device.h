@@ -1,9 +1,12 @@
-/* device.h: the devices of this process, and the interface that a back end implements. */
+/* device.h: a device, and the interface that its back end implements. */
 #ifndef GB_DEVICE_H
 #define GB_DEVICE_H
 
-#include "fusion/plan.h"
+#include "base/tensor.h"
 #include "shared/launch.h"
+
+typedef struct gb_context gb_context;
+typedef struct gb_plan gb_plan;
 
 /* A recorded step, to be run `steps` times. The back end sets its device's clock before each call of run_step.
  */
@@ -11,7 +14,8 @@ typedef struct {
     int64_t steps;
     int kernels;
     const gb_plan *only_plan; /* if the step is nothing else; its rows then never read one another's writes */
-    gb_status (*run_step)(void);
+    gb_status (*run_step)(void *step);
+    void *step;
 } gb_replay;
 
 typedef struct {
@@ -40,7 +44,7 @@ typedef struct {
     gb_status (*begin_upload)(gb_device *device, void *to, const void *host, int64_t bytes);
     gb_status (*end_upload)(gb_device *device);
 
-    /* On GPUs only. With no device, the source is compiled and not loaded. */
+    /* On GPUs only. Given the host, it compiles the source and does not load it. */
     gb_status (*load_user_kernel)(gb_device *device, const char *name, const char *source, void **function);
     gb_status (*launch_user_kernel)(gb_device *device, const gb_user_launch *launch, void **arguments);
 
@@ -57,6 +61,7 @@ struct gb_device {
     char name[16]; /* "cpu", "cuda:0" */
     char description[320];
     int ordinal; /* CUDA's number for it; -1 for the CPU */
+    gb_context *context;
     const gb_backend *backend;
     void *state; /* the back end's */
     bool started;
@@ -77,32 +82,12 @@ typedef struct {
 
 static inline bool gb_is_host(const gb_device *device) { return device->ordinal < 0; }
 
-gb_device *gb_host(void);
-
-/* A symbol of an optional module that lies beside this one, or NULL with the reason in dlerror(). */
-const void *gb_open_sibling(const char *file, const char *symbol, bool global);
-
-/* The CUDA back end if it was built, whether or not there is a GPU; else NULL. */
-const gb_backend *gb_gpu_backend(void);
-
-/* The first call of any of these four looks for GPUs. */
-int gb_gpu_count(void);
-const char *gb_why_no_gpu(void);
-gb_status gb_find_device(const char *name, gb_device **device);
-gb_status gb_default_device(gb_device **device);
-
-void gb_set_default_device(gb_device *device);
 gb_status gb_start_device(gb_device *device);
-
-/* Releases every GPU's context, and with it its tensors. The next use starts it again. */
-void gb_stop_devices(void);
-void gb_trim_pools(void);
 
 /* Reports, once, what a finished kernel left in the mailbox. */
 gb_status gb_check_fault(gb_device *device);
 
 /* Waits for queued work, then reports any failure or fault in it. */
 gb_status gb_wait(gb_device *device);
-gb_status gb_wait_all(void);
 
 #endif

@@ -6,13 +6,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/device.h"
+#include "base/context.h"
 #include "base/util.h"
 
-gb_counter_set gb_counters;
-
 bool gb_is_pooling(void) {
-    static int on = -1;
+    static _Atomic int on = -1;
     if (on < 0) {
         const char *setting = getenv("GIBBOUS_POOL");
         on = !setting || *setting != '0';
@@ -34,6 +32,14 @@ void gb_trim_pool(gb_device *device) {
         while (bin->count > 0) device->backend->deallocate(device, bin->blocks[--bin->count]);
     }
     device->pool.cached = 0;
+}
+
+void gb_close_pool(gb_device *device) {
+    gb_trim_pool(device);
+    for (int i = 0; i < GB_SIZE_CLASSES; i++) {
+        free(device->pool.bins[i].blocks);
+        device->pool.bins[i] = (struct gb_bin){0};
+    }
 }
 
 int64_t gb_capacity(gb_device *device) {
@@ -80,8 +86,9 @@ gb_status gb_allocate(gb_device *device, int64_t bytes, void **block) {
     }
     pool->in_use += size;
     pool->peak = gb_max(pool->peak, pool->in_use);
-    gb_counters.bytes_in_use += size;
-    gb_counters.bytes_peak = gb_max(gb_counters.bytes_peak, gb_counters.bytes_in_use);
+    gb_counter_set *counters = &device->context->counters;
+    counters->bytes_in_use += size;
+    counters->bytes_peak = gb_max(counters->bytes_peak, counters->bytes_in_use);
     return GB_OK;
 }
 
@@ -98,7 +105,7 @@ void gb_deallocate(gb_device *device, void *block, int64_t bytes) {
     gb_pool *pool = &device->pool;
     struct gb_bin *bin = &pool->bins[size_class(&bytes)];
     pool->in_use -= bytes;
-    gb_counters.bytes_in_use -= bytes;
+    device->context->counters.bytes_in_use -= bytes;
     if (!gb_is_pooling() || !make_room(bin)) {
         device->backend->deallocate(device, block);
         return;
@@ -132,7 +139,7 @@ gb_status gb_storage_map(gb_storage *storage, int descriptor, int64_t offset) {
                    : GB_FAIL("the system cannot map it: %s", strerror(errno));
     storage->data = pages + lead;
     storage->filled = storage->mapped = true;
-    gb_counters.bytes_charged += GB_LEAST_CHARGE;
+    storage->device->context->counters.bytes_charged += GB_LEAST_CHARGE;
     return GB_OK;
 }
 
@@ -157,7 +164,7 @@ gb_status gb_storage_allocate(gb_storage *storage) {
     GB_TRY(gb_allocate(storage->device, storage->bytes, &storage->data));
     storage->filled = true;
     if (storage->ownership == GB_REACHABLE)
-        gb_counters.bytes_charged += gb_max(storage->bytes, GB_LEAST_CHARGE);
+        storage->device->context->counters.bytes_charged += gb_max(storage->bytes, GB_LEAST_CHARGE);
     return GB_OK;
 }
 

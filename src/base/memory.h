@@ -35,6 +35,7 @@ bool gb_is_pooling(void);
 
 /* Gives the cached blocks back to the system. */
 void gb_trim_pool(gb_device *device);
+void gb_close_pool(gb_device *device); /* and the lists that held them */
 
 typedef enum {
     GB_INTERNAL,  /* made by the core; no script ever sees it */
@@ -67,12 +68,7 @@ void gb_storage_release(gb_storage *storage); /* accepts NULL */
 void gb_storage_disown(gb_storage *storage, gb_ownership ownership);
 gb_status gb_storage_check(const gb_storage *storage);
 
-/* Totals over all devices. `bytes_charged` only grows, and counts a small block as GB_LEAST_CHARGE. */
-typedef struct {
-    int64_t kernels_compiled, kernels_launched, bytes_in_use, bytes_peak, bytes_charged;
-} gb_counter_set;
-extern gb_counter_set gb_counters;
-
+/* The collector is told that a smaller block has this size. */
 enum { GB_LEAST_CHARGE = 4096 };
 
 #endif

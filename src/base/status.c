@@ -4,12 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
-static char message[4096];
-static const char *_Atomic latest = message;
+static _Thread_local char message[4096];
+static _Thread_local const char *constant; /* which stands for the message, if it is set */
 
-const char *gb_message(void) { return latest; }
+const char *gb_message(void) { return constant ? constant : message; }
 
-void gb_set_constant_message(const char *text) { latest = text; }
+void gb_set_constant_message(const char *text) { constant = text; }
 
 void gb_set_message(const char *format, ...) {
     char text[sizeof message]; /* an argument may be the previous message */
@@ -18,5 +18,5 @@ void gb_set_message(const char *format, ...) {
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     memcpy(message, text, strlen(text) + 1);
-    latest = message;
+    constant = NULL;
 }

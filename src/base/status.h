@@ -11,10 +11,10 @@ typedef enum {
     GB_INTERRUPTED, /* see interrupt.h */
 } gb_status;
 
-/* The text of the latest failure: what was needed, and what was given. */
+/* The text of this thread's latest failure: what was needed, and what was given. */
 const char *gb_message(void);
 void gb_set_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void gb_set_constant_message(const char *text); /* from any thread */
+void gb_set_constant_message(const char *text);
 
 #define GB_FAIL(...) (gb_set_message(__VA_ARGS__), GB_ERROR)
 #define GB_FAIL_MEMORY(...) (gb_set_message(__VA_ARGS__), GB_NO_MEMORY)

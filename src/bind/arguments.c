@@ -81,7 +81,7 @@ gb_dtype gb_option_dtype(lua_State *L, int options, gb_dtype absent) {
 
 gb_device *gb_check_device(lua_State *L, int index) {
     gb_device *device;
-    gb_check(L, gb_find_device(gb_check_string(L, index, "device"), &device));
+    gb_check(L, gb_find_device(gb_state(L), gb_check_string(L, index, "device"), &device));
     return device;
 }
 
@@ -90,7 +90,7 @@ gb_device *gb_option_device(lua_State *L, int options, gb_device *absent) {
         absent = gb_check_device(L, -1);
         lua_pop(L, 1);
     }
-    if (!absent) gb_check(L, gb_default_device(&absent));
+    if (!absent) gb_check(L, gb_default_device(gb_state(L), &absent));
     return absent;
 }
 

@@ -9,7 +9,6 @@
 #include <lua.h>
 #include <string.h>
 
-#include "base/device.h"
 #include "ops/record.h"
 
 /* Chunks of the library's own Lua code have names that start with this. */
@@ -20,40 +19,48 @@ static inline bool gb_is_users_frame(const lua_Debug *frame) {
     return *frame->what != 'C' && strncmp(frame->source, GB_LIBRARY_CHUNK, strlen(GB_LIBRARY_CHUNK)) != 0;
 }
 
+/* Each file below calls only those above it. */
+
 /* errors.c. A message gets the caller's line and the name of the public function that the caller used, both
  * found on the call stack when it is raised. */
 _Noreturn void gb_raise(lua_State *L, const char *format, ...) __attribute__((format(printf, 2, 3)));
-_Noreturn void gb_raise_expected(lua_State *L, int index, const char *what, const char *expected);
 void gb_check(lua_State *L, gb_status status);
 void gb_name_function(lua_State *L, int index, const char *name);
+void gb_push_weak_table(lua_State *L, const char *mode);
 
 /* Sets functions in the table on top of the stack, named `gb.NAME` in messages. */
 void gb_set_public(lua_State *L, const luaL_Reg *functions);
 
+/* state.c: the Lua state's context. */
+gb_context *gb_state(lua_State *L);
+static inline gb_device *gb_host(lua_State *L) { return &gb_state(L)->host; }
+
+/* collector.c */
+void gb_pace_collector(lua_State *L, gb_context *context, int64_t upcoming_bytes);
+void gb_collect_young(lua_State *L);
+void gb_collect_fully(lua_State *L);
+
+/* recording.c */
+bool gb_is_recording(lua_State *L);
+void gb_refuse_in_scan(lua_State *L, const char *action, const char *fix);
+void gb_push_made(lua_State *L); /* weakly, the handles that must not outlive the step */
+void gb_note_made(lua_State *L); /* adds the one on top of the stack */
+
 /* handle.c. The pushes leave the new tensor on top of the stack. */
 gb_tensor *gb_to_tensor(lua_State *L, int index); /* NULL for other values; an error for a freed tensor */
-gb_tensor *gb_check_tensor(lua_State *L, int index, const char *what);
 bool gb_is_tensor(lua_State *L, int index);
+bool gb_is_freed(lua_State *L, int index);
 gb_tensor *gb_push_unset(lua_State *L); /* for the caller to fill with gb_tensor_new */
 gb_tensor *gb_push_result(lua_State *L, gb_device *device, gb_dtype dtype, const gb_shape *shape);
 gb_tensor *gb_push_allocated(lua_State *L, gb_device *device, gb_dtype dtype, const gb_shape *shape);
 gb_tensor *gb_push_view(lua_State *L, int base);        /* the same view, to be changed in place */
 void gb_set_metamethod(lua_State *L, const char *name); /* pops its value */
-
 void gb_free_handle(lua_State *L, int index);
 bool gb_is_moving_view(lua_State *L, int index);
 
-/* scan.c */
-bool gb_is_recording(void);
-void gb_refuse_in_scan(lua_State *L, const char *action, const char *fix);
-void gb_note_made(lua_State *L);      /* the handle on top of the stack must not outlive the step */
-int gb_call_unrecorded(lua_State *L); /* as gb_call_fused, but what it does happens once, now */
-
-/* collector.c */
-void gb_push_weak_table(lua_State *L, const char *mode);
-void gb_pace_collector(lua_State *L, int64_t upcoming_bytes);
-void gb_collect_young(lua_State *L);
-void gb_collect_fully(lua_State *L);
+/* expected.c */
+_Noreturn void gb_raise_expected(lua_State *L, int index, const char *what, const char *expected);
+gb_tensor *gb_check_tensor(lua_State *L, int index, const char *what);
 
 /* flush.c */
 bool gb_is_fusing(lua_State *L);
@@ -61,7 +68,8 @@ gb_status gb_try_flush(lua_State *L);
 void gb_flush(lua_State *L);                            /* before the host reads a tensor, or waits */
 void gb_commit(lua_State *L, gb_status recorded);       /* raises a failure; then flushes, unless fusing */
 void gb_check_arrived(lua_State *L, gb_device *device); /* waits, and raises what went wrong */
-int gb_call_fused(lua_State *L); /* calls the function at index 1 with the rest of the stack */
+int gb_call_fused(lua_State *L);      /* calls the function at index 1 with the rest of the stack */
+int gb_call_unrecorded(lua_State *L); /* the same, but what it does happens once, now, even in a scan */
 
 /* arguments.c */
 typedef struct {
@@ -104,8 +112,11 @@ const gb_tensor *gb_push_on_host(lua_State *L, int index); /* contiguous, and re
 
 /* Each adds its functions to the table on top of the stack: `gb`, with the private table `core` just below it.
  */
-void gb_open_handles(lua_State *L);
+void gb_open_state(lua_State *L);
 void gb_open_errors(lua_State *L);
+void gb_open_handles(lua_State *L);
+void gb_open_expected(lua_State *L);
+void gb_open_identity(lua_State *L);
 void gb_open_wrappers(lua_State *L);
 void gb_open_arguments(lua_State *L);
 void gb_open_create(lua_State *L);

@@ -4,40 +4,34 @@
 #include "base/util.h"
 #include "bind/bind.h"
 
-static int64_t charged_at_young; /* gb_counters.bytes_charged at the last collection */
-static int64_t live;             /* bytes in use after the last full one, or the least after any since */
-static double next_full_time;
-
 void gb_collect_fully(lua_State *L) {
+    gb_context *context = gb_state(L);
+    gb_collector *pace = &context->collector;
     double start = omp_get_wtime();
     lua_gc(L, LUA_GCCOLLECT);
     double end = omp_get_wtime();
-    next_full_time = end + 20 * (end - start);
-    live = gb_counters.bytes_in_use;
-    charged_at_young = gb_counters.bytes_charged;
+    pace->next_full_time = end + 20 * (end - start);
+    pace->live = context->counters.bytes_in_use;
+    pace->charged_at_young = context->counters.bytes_charged;
 }
 
 /* A step larger than any credit that the collector has is one young collection in generational mode, and the
  * rest of a cycle otherwise. Tensors that have lived through two are old, and only a full collection finds
  * them. That gets a twentieth of the time, or as much as it needs once the garbage may be large. */
 void gb_collect_young(lua_State *L) {
+    gb_context *context = gb_state(L);
+    gb_collector *pace = &context->collector;
     lua_gc(L, LUA_GCSTEP, 1 << 30);
-    charged_at_young = gb_counters.bytes_charged;
-    live = gb_min(live, gb_counters.bytes_in_use);
-    int64_t excess = gb_counters.bytes_in_use - 2 * live;
-    if (excess > live / 2 + 128 * GB_MIB || (excess > GB_MIB && omp_get_wtime() > next_full_time))
+    pace->charged_at_young = context->counters.bytes_charged;
+    pace->live = gb_min(pace->live, context->counters.bytes_in_use);
+    int64_t excess = context->counters.bytes_in_use - 2 * pace->live;
+    if (excess > pace->live / 2 + 128 * GB_MIB || (excess > GB_MIB && omp_get_wtime() > pace->next_full_time))
         gb_collect_fully(L);
 }
 
-void gb_pace_collector(lua_State *L, int64_t upcoming_bytes) {
-    int64_t allowance = gb_max(gb_max(GB_MIB, 2 * upcoming_bytes), live / 2);
-    if (gb_counters.bytes_charged - charged_at_young + upcoming_bytes > allowance) gb_collect_young(L);
-}
-
-void gb_push_weak_table(lua_State *L, const char *mode) {
-    lua_newtable(L);
-    lua_createtable(L, 0, 1);
-    lua_pushstring(L, mode);
-    lua_setfield(L, -2, "__mode");
-    lua_setmetatable(L, -2);
+void gb_pace_collector(lua_State *L, gb_context *context, int64_t upcoming_bytes) {
+    const gb_collector *pace = &context->collector;
+    int64_t allowance = gb_max(gb_max(GB_MIB, 2 * upcoming_bytes), pace->live / 2);
+    if (context->counters.bytes_charged - pace->charged_at_young + upcoming_bytes > allowance)
+        gb_collect_young(L);
 }

@@ -51,7 +51,7 @@ static gb_tensor *push_transferred(lua_State *L, const gb_tensor *t, gb_device *
 gb_tensor *gb_push_converted(lua_State *L, const gb_tensor *t, gb_device *device, gb_dtype dtype) {
     if (device == gb_device_of(t)) return push_copy(L, t, dtype);
     gb_refuse_in_scan(L, "move a tensor between devices", "move it with :to before the scan");
-    if (!gb_is_host(device) && !gb_is_host(gb_device_of(t))) t = push_transferred(L, t, gb_host());
+    if (!gb_is_host(device) && !gb_is_host(gb_device_of(t))) t = push_transferred(L, t, gb_host(L));
     gb_tensor *out = push_transferred(L, t, device);
     return dtype == out->dtype ? out : push_copy(L, out, dtype);
 }
@@ -59,7 +59,7 @@ gb_tensor *gb_push_converted(lua_State *L, const gb_tensor *t, gb_device *device
 const gb_tensor *gb_push_on_host(lua_State *L, int index) {
     const gb_tensor *t = gb_check_tensor(L, index, "x");
     t = gb_is_host(gb_device_of(t)) && gb_is_contiguous(t) ? gb_push_view(L, index)
-                                                           : gb_push_converted(L, t, gb_host(), t->dtype);
+                                                           : gb_push_converted(L, t, gb_host(L), t->dtype);
     gb_flush(L);
     gb_check(L, gb_storage_check(t->storage));
     return t;

@@ -136,7 +136,7 @@ static gb_shape measure_nested(lua_State *L, gb_dtype *dtype) {
 /* gb.tensor(data, options) */
 static int l_tensor(lua_State *L) {
     gb_arguments a = gb_check_arguments(L, 1, 1, PLACEMENT);
-    if (gb_is_recording() &&
+    if (gb_is_recording(L) &&
         !gb_is_tensor(L, 1)) { /* made once, and copied at each step in case the step changes it */
         lua_pushcfunction(L, l_tensor);
         lua_insert(L, 1);
@@ -154,7 +154,7 @@ static int l_tensor(lua_State *L) {
     gb_dtype dtype;
     gb_shape shape = measure_nested(L, &dtype);
     gb_device *device = gb_option_device(L, a.options, NULL);
-    const gb_tensor *out = gb_push_allocated(L, gb_host(), gb_option_dtype(L, a.options, dtype), &shape);
+    const gb_tensor *out = gb_push_allocated(L, gb_host(L), gb_option_dtype(L, a.options, dtype), &shape);
     luaL_checkstack(L, GB_MAX_AXES + LUA_MINSTACK, "reading nested tables");
     lua_pushvalue(L, 1);
     read_nested(L, &(reader){.out = out, .next = gb_data(out)});

@@ -29,13 +29,14 @@ static int l_devices(lua_State *L) {
     count_arguments(L, 0);
     lua_newtable(L);
     lua_pushliteral(L, "cpu"), lua_rawseti(L, -2, 1);
-    for (int i = 0; i < gb_gpu_count(); i++) lua_pushfstring(L, "cuda:%d", i), lua_rawseti(L, -2, i + 2);
+    for (int i = 0; i < gb_gpu_count(gb_state(L)); i++)
+        lua_pushfstring(L, "cuda:%d", i), lua_rawseti(L, -2, i + 2);
     return 1;
 }
 
 static int l_device_count(lua_State *L) {
     count_arguments(L, 0);
-    lua_pushinteger(L, gb_gpu_count());
+    lua_pushinteger(L, gb_gpu_count(gb_state(L)));
     return 1;
 }
 
@@ -45,7 +46,7 @@ static int l_device_description(lua_State *L) {
 
 static int l_set_device(lua_State *L) {
     gb_check_arguments(L, 1, 1, NULL);
-    gb_set_default_device(gb_check_device(L, 1));
+    gb_state(L)->default_device = gb_check_device(L, 1);
     return 0;
 }
 
@@ -55,22 +56,22 @@ static int l_init(lua_State *L) {
         lua_pushfstring(L, "cuda:%I", (lua_Integer)gb_max(gb_check_integer(L, 1, "device"), 0));
         lua_replace(L, 1);
     }
-    gb_set_default_device(gb_optional_device(L));
+    gb_state(L)->default_device = gb_optional_device(L);
     return 0;
 }
 
 static int l_synchronize(lua_State *L) {
     count_arguments(L, 0);
     gb_flush(L);
-    gb_check(L, gb_wait_all());
+    gb_check(L, gb_wait_all(gb_state(L)));
     return 0;
 }
 
 static int l_shutdown(lua_State *L) {
     count_arguments(L, 0);
     gb_flush(L);
-    gb_stop_devices();
-    gb_random = (gb_generator){0};
+    gb_stop_gpus(gb_state(L));
+    gb_state(L)->generator = (gb_generator){0};
     return 0;
 }
 
@@ -78,7 +79,7 @@ static int l_empty_cache(lua_State *L) {
     count_arguments(L, 0);
     gb_flush(L);
     gb_collect_fully(L);
-    gb_trim_pools();
+    gb_trim_pools(gb_state(L));
     return 0;
 }
 
@@ -97,16 +98,16 @@ static int l_memory_info(lua_State *L) {
 static int l_counters(lua_State *L) {
     count_arguments(L, 0);
     lua_createtable(L, 0, 4);
-    set_integer(L, "kernels_compiled", gb_counters.kernels_compiled);
-    set_integer(L, "kernels_launched", gb_counters.kernels_launched);
-    set_integer(L, "bytes_in_use", gb_counters.bytes_in_use);
-    set_integer(L, "bytes_peak", gb_counters.bytes_peak);
+    set_integer(L, "kernels_compiled", gb_state(L)->counters.kernels_compiled);
+    set_integer(L, "kernels_launched", gb_state(L)->counters.kernels_launched);
+    set_integer(L, "bytes_in_use", gb_state(L)->counters.bytes_in_use);
+    set_integer(L, "bytes_peak", gb_state(L)->counters.bytes_peak);
     return 1;
 }
 
 static int l_reset_peak(lua_State *L) {
     count_arguments(L, 0);
-    gb_counters.bytes_peak = gb_counters.bytes_in_use;
+    gb_state(L)->counters.bytes_peak = gb_state(L)->counters.bytes_in_use;
     return 0;
 }
 
@@ -126,7 +127,7 @@ static int l_clock(lua_State *L) { return lua_pushnumber(L, omp_get_wtime()), 1;
 static int l_stderr_is_terminal(lua_State *L) { return lua_pushboolean(L, isatty(STDERR_FILENO)), 1; }
 
 /* core.why_no_gpu() -> a reason, or nil */
-static int l_why_no_gpu(lua_State *L) { return lua_pushstring(L, gb_why_no_gpu()), 1; }
+static int l_why_no_gpu(lua_State *L) { return lua_pushstring(L, gb_why_no_gpu(gb_state(L))), 1; }
 
 void gb_open_devices(lua_State *L) {
     gb_set_public(L, (luaL_Reg[]){{"device", l_device},

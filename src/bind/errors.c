@@ -7,6 +7,14 @@
 
 #define NAMES "gibbous.names"
 
+void gb_push_weak_table(lua_State *L, const char *mode) {
+    lua_newtable(L);
+    lua_createtable(L, 0, 1);
+    lua_pushstring(L, mode);
+    lua_setfield(L, -2, "__mode");
+    lua_setmetatable(L, -2);
+}
+
 void gb_name_function(lua_State *L, int index, const char *name) {
     index = lua_absindex(L, index);
     if (lua_getfield(L, LUA_REGISTRYINDEX, NAMES) == LUA_TNIL) {
@@ -72,37 +80,12 @@ void gb_check(lua_State *L, gb_status status) {
     gb_raise(L, "%s", gb_message());
 }
 
-static const char *push_description(lua_State *L, int index) {
-    const gb_tensor *t = gb_to_tensor(L, index);
-    if (t)
-        return lua_pushfstring(L, "%s %s tensor of shape %s",
-                               t->dtype == GB_I32 || t->dtype == GB_I64 ? "an" : "a", gb_dtypes[t->dtype].name,
-                               gb_describe(&t->shape).text);
-    switch (lua_type(L, index)) {
-    case LUA_TNONE:
-    case LUA_TNIL: return lua_pushliteral(L, "nil");
-    case LUA_TSTRING:
-        return lua_pushfstring(L, lua_rawlen(L, index) > 60 ? "a long string" : "\"%s\"",
-                               lua_tostring(L, index));
-    case LUA_TNUMBER:
-    case LUA_TBOOLEAN: return luaL_tolstring(L, index, NULL);
-    default: return lua_pushfstring(L, "a %s", luaL_typename(L, index));
-    }
-}
-
-void gb_raise_expected(lua_State *L, int index, const char *what, const char *expected) {
-    gb_raise(L, "%s must be %s, got %s", what, expected, push_description(L, lua_absindex(L, index)));
-}
-
 /* core.raise(message) */
 static int l_raise(lua_State *L) { raise_text(L, luaL_checkstring(L, 1)); }
-
-/* core.expected(value, what, expected) */
-static int l_expected(lua_State *L) { gb_raise_expected(L, 1, luaL_checkstring(L, 2), luaL_checkstring(L, 3)); }
 
 /* core.names() -> the name of each public function */
 static int l_names(lua_State *L) { return lua_getfield(L, LUA_REGISTRYINDEX, NAMES), 1; }
 
 void gb_open_errors(lua_State *L) {
-    gb_set_private(L, (luaL_Reg[]){{"raise", l_raise}, {"expected", l_expected}, {"names", l_names}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"raise", l_raise}, {"names", l_names}, {0}});
 }

@@ -11,7 +11,7 @@
 const char *gb_check_path_to_load(lua_State *L) {
     const char *path = gb_check_string(L, 1, "path");
     gb_refuse_in_scan(L, "load a file", "load it before the scan");
-    gb_pace_collector(L, 0);
+    gb_pace_collector(L, gb_state(L), 0);
     return path;
 }
 
@@ -35,10 +35,10 @@ void *gb_push_closing(lua_State *L, size_t bytes, lua_CFunction close) {
 }
 
 /* With no reader, maps a .npy file. */
-static gb_status read_file(const char *path, gb_reader *read, gb_tensor *t) {
+static gb_status read_file(gb_device *host, const char *path, gb_reader *read, gb_tensor *t) {
     gb_input input;
-    if (!read) return gb_map_npy(path, t);
-    GB_TRY(gb_open_input(&input, path));
+    if (!read) return gb_map_npy(host, path, t);
+    GB_TRY(gb_open_input(&input, host, path));
     gb_status status = read(&input, t);
     gb_close_input(&input);
     return status;
@@ -46,12 +46,13 @@ static gb_status read_file(const char *path, gb_reader *read, gb_tensor *t) {
 
 static int push_file(lua_State *L, gb_reader *read) {
     const char *path = gb_check_path_to_load(L);
-    gb_status status = read_file(path, read, gb_push_unset(L));
+    gb_device *host = gb_host(L);
+    gb_status status = read_file(host, path, read, gb_push_unset(L));
     struct stat info;
     if (status == GB_NO_MEMORY && stat(path, &info) == 0 &&
         S_ISREG(info.st_mode)) { /* a pipe cannot start again */
         gb_collect_fully(L);
-        status = read_file(path, read, gb_push_unset(L));
+        status = read_file(host, path, read, gb_push_unset(L));
     }
     gb_check_read(L, path, status);
     return 1;
@@ -72,7 +73,7 @@ static int l_read_npz(lua_State *L) {
     const char *path = gb_check_path_to_load(L), *name;
     gb_npz **archive = gb_push_closing(L, sizeof(gb_npz *), l_close_npz);
     int64_t count = 0;
-    gb_check_read(L, path, gb_open_npz(path, archive, &count));
+    gb_check_read(L, path, gb_open_npz(gb_host(L), path, archive, &count));
     lua_newtable(L);
     for (int i = 0, length = 0; i < count; i++) {
         gb_status status = gb_read_npz(*archive, i, &name, &length, gb_push_unset(L));
@@ -133,7 +134,7 @@ static int l_from_bytes(lua_State *L) {
     gb_dtype dtype = GB_U8;
     gb_to_dtype(L, 2, &dtype);
     const gb_tensor *t =
-        gb_push_allocated(L, gb_host(), dtype, &(gb_shape){1, {(int64_t)length / gb_dtype_size(dtype)}});
+        gb_push_allocated(L, gb_host(L), dtype, &(gb_shape){1, {(int64_t)length / gb_dtype_size(dtype)}});
     memcpy(gb_data(t), bytes, t->storage->bytes);
     return 1;
 }

@@ -6,27 +6,28 @@
 /* Below this, storing every temporary is cheaper than asking the collector which ones are dead. */
 enum { WORTH_COLLECTING = 256 << 10 };
 
-/* The coroutine that is inside a fused call. The registry holds it too, so its address cannot be reused. Any
- * other coroutine flushes as usual, which is always correct. */
-static lua_State *fusing;
-
 /* Lua has no reference counts, but a young collection finalises the handles of dead temporaries, and the tape
  * then skips their stores. */
-static gb_status try_flush(lua_State *L, bool fused) {
-    if (gb_is_recording()) return gb_tape_is_long() ? gb_scan_keep() : GB_OK;
-    if (fused && gb_tape_store_cost() >= WORTH_COLLECTING) gb_collect_young(L);
-    gb_status status = gb_tape_flush();
+static gb_status try_flush(lua_State *L, gb_context *context, bool fused) {
+    gb_tape *tape = context->tape;
+    if (context->recording) return gb_tape_is_long(tape) ? gb_scan_keep(context->recording) : GB_OK;
+    if (fused && gb_tape_store_cost(tape) >= WORTH_COLLECTING) gb_collect_young(L);
+    gb_status status = gb_tape_flush(tape);
     if (status == GB_NO_MEMORY) {
         gb_collect_fully(L);
-        status = gb_tape_flush();
+        status = gb_tape_flush(tape);
     }
-    if (status != GB_OK) gb_tape_discard();
-    return status;
+    if (status != GB_OK) gb_tape_discard(tape);
+    return status == GB_OK && context->host.started ? gb_check_fault(&context->host) : status;
 }
 
-bool gb_is_fusing(lua_State *L) { return fusing == L; }
+/* Any coroutine but the one inside a fused call flushes as usual, which is always correct. */
+bool gb_is_fusing(lua_State *L) { return gb_state(L)->fusing == L; }
 
-gb_status gb_try_flush(lua_State *L) { return try_flush(L, fusing == L); }
+gb_status gb_try_flush(lua_State *L) {
+    gb_context *context = gb_state(L);
+    return try_flush(L, context, context->fusing == L);
+}
 
 void gb_flush(lua_State *L) {
     gb_refuse_in_scan(
@@ -42,7 +43,9 @@ void gb_commit(lua_State *L, gb_status recorded) {
         gb_try_flush(L); /* what was recorded before the failure, which must not pile up */
         gb_raise(L, "%s", lua_tostring(L, -1));
     }
-    if (fusing != L || gb_tape_is_long()) gb_check(L, gb_try_flush(L));
+    gb_context *context = gb_state(L);
+    bool fused = context->fusing == L;
+    if (!fused || gb_tape_is_long(context->tape)) gb_check(L, try_flush(L, context, fused));
 }
 
 void gb_check_arrived(lua_State *L, gb_device *device) {
@@ -50,21 +53,23 @@ void gb_check_arrived(lua_State *L, gb_device *device) {
     gb_check(L, gb_wait(device));
 }
 
-static void set_fusing(lua_State *L, bool on) {
-    fusing = on ? L : NULL;
+/* The registry holds the coroutine too, so that its address cannot be reused. */
+static void set_fusing(lua_State *L, gb_context *context, bool on) {
+    context->fusing = on ? L : NULL;
     if (on)
         lua_pushthread(L);
     else
         lua_pushboolean(L, false);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &fusing);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &context->fusing);
 }
 
 static int finish_fused(lua_State *L, int status, lua_KContext nested) {
     luaL_checkstack(L, LUA_MINSTACK, "returning from a fused call");
     gb_status flushed = GB_OK;
     if (!nested) {
-        set_fusing(L, false);
-        flushed = try_flush(L, true);
+        gb_context *context = gb_state(L);
+        set_fusing(L, context, false);
+        flushed = try_flush(L, context, true);
     }
     if (status != LUA_OK && status != LUA_YIELD) return lua_error(L);
     gb_check(L, flushed);
@@ -72,7 +77,22 @@ static int finish_fused(lua_State *L, int status, lua_KContext nested) {
 }
 
 int gb_call_fused(lua_State *L) {
-    bool nested = fusing == L;
-    if (!nested) set_fusing(L, true);
+    gb_context *context = gb_state(L);
+    bool nested = context->fusing == L;
+    if (!nested) set_fusing(L, context, true);
     return finish_fused(L, lua_pcallk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, nested, finish_fused), nested);
+}
+
+int gb_call_unrecorded(lua_State *L) {
+    gb_context *context = gb_state(L);
+    gb_recording *recording = context->recording;
+    if (recording) gb_check(L, gb_scan_keep(recording));
+    context->recording = NULL;
+    int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
+    luaL_checkstack(L, LUA_MINSTACK, "returning from a call");
+    gb_status flushed = recording ? gb_try_flush(L) : GB_OK;
+    context->recording = recording;
+    if (status != LUA_OK) return lua_error(L);
+    gb_check(L, flushed);
+    return lua_gettop(L);
 }

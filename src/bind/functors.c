@@ -47,7 +47,7 @@ static int l_apply_to_numbers(lua_State *L) {
     gb_functor_id id = (gb_functor_id)lua_tointeger(L, 1);
     const gb_value *args = lua_touserdata(L, 2);
     gb_dtype dtype = gb_functor_result(&gb_functors[id], args, &(gb_tensor){.dtype = GB_F64});
-    const gb_tensor *out = gb_push_result(L, gb_host(), dtype, &(gb_shape){0});
+    const gb_tensor *out = gb_push_result(L, gb_host(L), dtype, &(gb_shape){0});
     gb_commit(L, gb_record_functor(id, args, NULL, out));
     gb_push_element(L, out);
     return 1;

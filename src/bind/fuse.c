@@ -3,7 +3,6 @@
 
 #include "base/util.h"
 #include "bind/bind.h"
-#include "fusion/trace.h"
 
 enum { REMEMBERED = 32 };
 
@@ -15,16 +14,20 @@ typedef struct {
 } fused;
 
 static int finish_call(lua_State *L, int status, lua_KContext first) {
+    luaL_checkstack(L, 1, "returning from a fused call");
+    const gb_context *context = gb_state(L);
     fused *f = lua_touserdata(L, lua_upvalueindex(RECORD));
-    f->count = gb_counters.kernels_launched - first;
-    int64_t from = gb_max(first, gb_counters.kernels_launched - GB_TRACED);
-    for (int64_t i = 0; i < gb_min(f->count, REMEMBERED); i++) f->traces[i] = gb_traces[(from + i) % GB_TRACED];
+    f->count = context->counters.kernels_launched - first;
+    int64_t from = gb_max(first, context->counters.kernels_launched - GB_TRACED);
+    for (int64_t i = 0; i < gb_min(f->count, REMEMBERED); i++)
+        f->traces[i] = context->traces[(from + i) % GB_TRACED];
     return lua_gettop(L);
 }
 
 static int l_call(lua_State *L) {
-    lua_KContext first = gb_counters.kernels_launched;
-    bool nested = gb_is_fusing(L); /* then a plain call will do, and spares the C stack in a recursion */
+    const gb_context *context = gb_state(L);
+    lua_KContext first = context->counters.kernels_launched;
+    bool nested = context->fusing == L; /* then a plain call will do, and spares the C stack in a recursion */
     if (!nested) lua_pushcfunction(L, gb_call_fused);
     lua_pushvalue(L, lua_upvalueindex(FUNCTION));
     lua_rotate(L, 1, nested ? 1 : 2);

@@ -7,22 +7,15 @@
 typedef struct handle {
     gb_tensor tensor; /* its storage is NULL once this handle is finished with */
     struct handle *owner;
+    const char *mark; /* &marker, which tells a handle from any other userdata of its size */
 } handle;
 
-/* Their addresses are registry keys. */
-static const char owner_metatable, view_metatable, marker;
-
-/* The metatables of the Lua state that opened the module last, which saves a look-up in each of them. */
-static const void *usual_metatables[2];
+static const char marker;
+static const char owner_metatable, view_metatable; /* their addresses are keys of the registry */
 
 static handle *to_handle(lua_State *L, int index) {
     handle *h = lua_touserdata(L, index);
-    if (!h || !lua_getmetatable(L, index)) return NULL;
-    const void *metatable = lua_topointer(L, -1);
-    bool usual = metatable == usual_metatables[0] || metatable == usual_metatables[1];
-    bool ours = usual || lua_rawgetp(L, -1, &marker) != LUA_TNIL;
-    lua_pop(L, usual ? 1 : 2);
-    return ours ? h : NULL;
+    return h && lua_rawlen(L, index) == sizeof *h && h->mark == &marker ? h : NULL;
 }
 
 static gb_status check_usable(const handle *h) {
@@ -38,25 +31,23 @@ gb_tensor *gb_to_tensor(lua_State *L, int index) {
     return &h->tensor;
 }
 
-gb_tensor *gb_check_tensor(lua_State *L, int index, const char *what) {
-    gb_tensor *t = gb_to_tensor(L, index);
-    if (!t) gb_raise_expected(L, index, what, "a tensor");
-    return t;
-}
-
-gb_tensor *gb_push_unset(lua_State *L) {
+static gb_tensor *push_owner(lua_State *L, const gb_context *context) {
     handle *h = lua_newuserdatauv(L, sizeof *h, 0);
-    h->tensor.storage = NULL, h->owner = h;
+    h->tensor.storage = NULL;
+    h->owner = h;
+    h->mark = &marker;
     lua_rawgetp(L, LUA_REGISTRYINDEX, &owner_metatable);
     lua_setmetatable(L, -2);
-    if (gb_is_recording()) gb_note_made(L);
+    if (context->recording) gb_note_made(L);
     return &h->tensor;
 }
 
+gb_tensor *gb_push_unset(lua_State *L) { return push_owner(L, gb_state(L)); }
+
 gb_tensor *gb_push_result(lua_State *L, gb_device *device, gb_dtype dtype, const gb_shape *shape) {
     gb_check(L, gb_check_size(shape));
-    gb_pace_collector(L, gb_numel(shape) * gb_dtype_size(dtype));
-    gb_tensor *t = gb_push_unset(L);
+    gb_pace_collector(L, device->context, gb_numel(shape) * gb_dtype_size(dtype));
+    gb_tensor *t = push_owner(L, device->context);
     gb_check(L, gb_tensor_new(t, device, dtype, shape, GB_REACHABLE));
     return t;
 }
@@ -102,7 +93,6 @@ bool gb_is_moving_view(lua_State *L, int index) {
 void gb_free_handle(lua_State *L, int index) {
     index = lua_absindex(L, index);
     handle *h = to_handle(L, index);
-    if (!h) gb_raise_expected(L, index, "x", "a tensor");
     if (!h->tensor.storage) return;
     if (h->owner == h) {
         gb_storage_disown(h->tensor.storage, GB_FREED);
@@ -113,24 +103,9 @@ void gb_free_handle(lua_State *L, int index) {
     }
 }
 
-static int l_close(lua_State *L) { return gb_free_handle(L, 1), 0; }
-
-static int l_free(lua_State *L) {
-    gb_check_arguments(L, 1, 1, NULL);
-    return l_close(L);
-}
-
-static int l_is_tensor(lua_State *L) {
-    gb_check_arguments(L, 1, 1, NULL);
-    lua_pushboolean(L, gb_is_tensor(L, 1));
-    return 1;
-}
-
-/* core.is_freed(x) */
-static int l_is_freed(lua_State *L) {
-    const handle *h = to_handle(L, 1);
-    lua_pushboolean(L, h && check_usable(h) != GB_OK);
-    return 1;
+bool gb_is_freed(lua_State *L, int index) {
+    const handle *h = to_handle(L, index);
+    return h && check_usable(h) != GB_OK;
 }
 
 void gb_set_metamethod(lua_State *L, const char *name) {
@@ -144,33 +119,13 @@ void gb_set_metamethod(lua_State *L, const char *name) {
     lua_pop(L, 1);
 }
 
-/* core.set_metamethod(name, f) */
-static int l_set_metamethod(lua_State *L) {
-    gb_set_metamethod(L, luaL_checkstring(L, 1));
-    return 0;
-}
-
-static int l_compare(lua_State *L) {
-    gb_raise(
-        L,
-        "Lua's comparison operators cannot give tensors; use x:lt(y), le, gt or ge, or x:item() for a number");
-}
-
-static int l_same(lua_State *L) {
-    if (gb_is_tensor(L, 1) && gb_is_tensor(L, 2))
-        gb_raise(L,
-                 "== cannot give a tensor; use x:eq(y) for a mask, gb.equal(x, y) for a boolean, or rawequal");
-    lua_pushboolean(L, false);
-    return 1;
-}
-
 static void ensure_metatable(lua_State *L, const char *key, lua_CFunction finaliser) {
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, key) == LUA_TNIL) {
         lua_newtable(L);
-        lua_pushboolean(L, true);
-        lua_rawsetp(L, -2, &marker);
-        if (finaliser) lua_pushcfunction(L, finaliser), lua_setfield(L, -2, "__gc");
-        usual_metatables[finaliser != NULL] = lua_topointer(L, -1);
+        if (finaliser) {
+            lua_pushcfunction(L, finaliser);
+            lua_setfield(L, -2, "__gc");
+        }
         lua_rawsetp(L, LUA_REGISTRYINDEX, key);
     }
     lua_pop(L, 1);
@@ -181,12 +136,4 @@ void gb_open_handles(lua_State *L) {
     ensure_metatable(L, &view_metatable, NULL);
     lua_pushliteral(L, "gibbous.Tensor");
     gb_set_metamethod(L, "__name");
-    const luaL_Reg metamethods[] = {
-        {"__close", l_close}, {"__lt", l_compare}, {"__le", l_compare}, {"__eq", l_same}, {0}};
-    lua_pushcfunction(L, l_compare), gb_name_function(L, -1, "gb.compare (<, <=, >, >=)"), lua_pop(L, 1);
-    lua_pushcfunction(L, l_same), gb_name_function(L, -1, "gb.compare (==, ~=)"), lua_pop(L, 1);
-    for (const luaL_Reg *m = metamethods; m->name; m++)
-        lua_pushcfunction(L, m->func), gb_set_metamethod(L, m->name);
-    gb_set_public(L, (luaL_Reg[]){{"free", l_free}, {"is_tensor", l_is_tensor}, {0}});
-    gb_set_private(L, (luaL_Reg[]){{"is_freed", l_is_freed}, {"set_metamethod", l_set_metamethod}, {0}});
 }

@@ -7,8 +7,8 @@
  * source is only compiled, if there is a toolkit to do it. */
 static int l_load_kernel(lua_State *L) {
     const char *name = gb_check_string(L, 1, "name"), *source = gb_check_string(L, 2, "source");
-    gb_device *device = lua_isnoneornil(L, 3) ? NULL : gb_check_device(L, 3);
-    if (device) gb_check(L, gb_start_device(device));
+    gb_device *device = lua_isnoneornil(L, 3) ? gb_host(L) : gb_check_device(L, 3);
+    gb_check(L, gb_start_device(device));
     const gb_backend *backend = gb_gpu_backend();
     void *function = NULL;
     if (backend) gb_check(L, backend->load_user_kernel(device, name, source, &function));

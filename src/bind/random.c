@@ -30,9 +30,9 @@ static int l_poisson(lua_State *L) {
     gb_call call = {&gb_routines[GB_RT_poisson],
                     GB_F64,
                     {*rates, *counts},
-                    {{(int64_t)gb_random.seed}, {(int64_t)gb_random.calls}}};
+                    {{(int64_t)gb_state(L)->generator.seed}, {(int64_t)gb_state(L)->generator.calls}}};
     gb_status status = gb_record_call(&call);
-    if (status == GB_OK) gb_random.calls++;
+    if (status == GB_OK) gb_state(L)->generator.calls++;
     gb_commit(L, status);
     return 1;
 }
@@ -41,7 +41,7 @@ static int l_poisson(lua_State *L) {
 
 static int l_manual_seed(lua_State *L) {
     gb_refuse_in_scan(L, "seed the generator", SEED_FIRST);
-    gb_random =
+    gb_state(L)->generator =
         (gb_generator){gb_check_arguments(L, 0, 1, NULL).count ? gb_check_integer(L, 1, "the seed") : 0, 0};
     return 0;
 }
@@ -49,8 +49,8 @@ static int l_manual_seed(lua_State *L) {
 static int l_rng_state(lua_State *L) {
     gb_check_arguments(L, 0, 0, NULL);
     lua_createtable(L, 0, 2);
-    lua_pushinteger(L, (lua_Integer)gb_random.seed), lua_setfield(L, -2, "seed");
-    lua_pushinteger(L, (lua_Integer)gb_random.calls), lua_setfield(L, -2, "calls");
+    lua_pushinteger(L, (lua_Integer)gb_state(L)->generator.seed), lua_setfield(L, -2, "seed");
+    lua_pushinteger(L, (lua_Integer)gb_state(L)->generator.calls), lua_setfield(L, -2, "calls");
     return 1;
 }
 
@@ -63,7 +63,7 @@ static int l_set_rng_state(lua_State *L) {
     int64_t seed = gb_check_integer(L, -2, "state.seed"), calls = gb_check_integer(L, -1, "state.calls");
     if (calls < 0) gb_raise_expected(L, -1, "state.calls", "at least 0");
     if (calls > INT64_MAX / 2) gb_raise_expected(L, -1, "state.calls", "below 2^62");
-    gb_random = (gb_generator){seed, calls};
+    gb_state(L)->generator = (gb_generator){seed, calls};
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#include "base/library.h"
 #include "bind/bind.h"
 #include "mpi/ranks.h"
 

@@ -38,7 +38,7 @@ static gb_status record(const request *r, gb_tensor out) {
 
 /* The kernel writes straight to the host, at the precision it accumulated in. */
 static int reduce_to_number(lua_State *L, const request *r, gb_dtype dtype) {
-    if (gb_is_recording()) gb_flush(L); /* which refuses */
+    if (gb_is_recording(L)) gb_flush(L); /* which refuses */
     gb_device *device = gb_device_of(&r->x);
     gb_tensor out = {.storage = &device->result, .dtype = dtype == GB_BOOL ? dtype : gb_widest(dtype)};
     gb_status status = record(r, out);

@@ -5,31 +5,11 @@
 #include "base/util.h"
 #include "bind/bind.h"
 
-#define MADE "gibbous.made" /* weakly, the handles that must not outlive the step */
-
-static bool recording;
-static int64_t steps, every, scans;
-static int64_t steps_before_interrupt;
-
-bool gb_is_recording(void) { return recording; }
-
-void gb_refuse_in_scan(lua_State *L, const char *action, const char *fix) {
-    if (recording)
-        gb_raise(L, "cannot %s inside gb.scan, whose step is recorded once and replayed without Lua; %s",
-                 action, fix);
-}
-
-void gb_note_made(lua_State *L) {
-    lua_getfield(L, LUA_REGISTRYINDEX, MADE);
-    lua_pushlightuserdata(L, lua_touserdata(L, -2));
-    lua_pushvalue(L, -3);
-    lua_rawset(L, -3);
-    lua_pop(L, 1);
-}
+#define DONE "gibbous.done" /* the steps that the latest scan ran, if it was interrupted */
 
 static bool any_made_survives(lua_State *L) {
     int top = lua_gettop(L);
-    lua_getfield(L, LUA_REGISTRYINDEX, MADE);
+    gb_push_made(L);
     lua_pushnil(L);
     bool found = lua_next(L, -2);
     lua_settop(L, top);
@@ -37,7 +17,7 @@ static bool any_made_survives(lua_State *L) {
 }
 
 /* Functions whose result would be frozen, found before the step runs. */
-static struct {
+static _Thread_local struct {
     const char *library, *name, *fix;
     lua_CFunction function;
 } impure[] = {
@@ -79,13 +59,14 @@ static void stack_result(lua_State *L, int index) {
                           "a tensor, since a Lua value would be the same at every step");
     if (result->shape.ndim == GB_MAX_AXES)
         gb_raise(L, "a result must have fewer than %d axes, to be stacked", GB_MAX_AXES);
+    gb_recording *scan = gb_state(L)->recording;
     gb_tensor layout = *result;
     gb_insert_axis(&layout, 0);
-    layout.shape.size[0] = steps / every;
-    recording = false; /* this one is meant to be kept */
+    layout.shape.size[0] = scan->steps / scan->every;
+    scan->context->recording = NULL; /* this one is meant to be kept */
     gb_tensor slot = *gb_push_allocated(L, gb_device_of(result), result->dtype, &layout.shape);
-    recording = true;
-    follow_rows(&slot, every == 1 ? GB_EACH_STEP : GB_EACH_KEPT_STEP);
+    scan->context->recording = scan;
+    follow_rows(&slot, scan->every == 1 ? GB_EACH_STEP : GB_EACH_KEPT_STEP);
     gb_commit(L, gb_record_copy(gb_elements(result), &slot));
     lua_replace(L, index);
 }
@@ -102,30 +83,37 @@ static int l_record(lua_State *L) {
     luaL_checkstack(L, LUA_MINSTACK, "stacking a step's results");
     for (int i = 1; i <= lua_gettop(L); i++)
         if (!lua_isnil(L, i)) stack_result(L, i);
-    gb_check(L, gb_scan_keep());
+    gb_check(L, gb_scan_keep(gb_state(L)->recording));
     return lua_gettop(L);
 }
 
 static int l_replay(lua_State *L) {
+    gb_recording *scan = lua_touserdata(L, 1);
     gb_collect_young(L);
     if (any_made_survives(L)) gb_collect_fully(L);
     if (any_made_survives(L))
         gb_raise(L, "the step kept a tensor that it made or was given, which would hold one step's value only; "
                     "make the state "
                     "before the scan and update it in place, or return the tensor");
-    if (gb_scan_allocate() != GB_OK) {
+    if (gb_scan_allocate(scan) != GB_OK) {
         gb_collect_fully(L);
-        gb_check(L, gb_scan_allocate());
+        gb_check(L, gb_scan_allocate(scan));
     }
-    gb_check(L, gb_scan_replay(steps, every, &steps_before_interrupt));
+    int64_t done = 0;
+    gb_status status = gb_scan_replay(scan, &done);
+    lua_pushinteger(L, done);
+    lua_setfield(L, LUA_REGISTRYINDEX, DONE);
+    gb_check(L, status);
     return 0;
 }
 
 static void forget_made(lua_State *L) {
-    lua_getfield(L, LUA_REGISTRYINDEX, MADE);
+    gb_push_made(L);
     for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
         if (gb_is_moving_view(L, -1)) gb_free_handle(L, -1);
     lua_pop(L, 1);
+    lua_pushnil(L);
+    lua_setfield(L, LUA_REGISTRYINDEX, "gibbous.made");
 }
 
 /* core.scan(steps, every, step, inputs...) -> the stacks */
@@ -134,55 +122,50 @@ static int l_scan(lua_State *L) {
     gb_flush(L);
     luaL_checkstack(L, LUA_MINSTACK, "starting a scan");
     find_impure_functions(L);
-    gb_push_weak_table(L, "v");
-    lua_setfield(L, LUA_REGISTRYINDEX, MADE);
-    steps = luaL_checkinteger(L, 1), every = luaL_checkinteger(L, 2), scans++;
+    gb_context *context = gb_state(L);
+    gb_recording scan;
+    gb_scan_begin(&scan, context, luaL_checkinteger(L, 1), luaL_checkinteger(L, 2));
     lua_remove(L, 1);
     lua_pushcfunction(L, l_record);
     lua_replace(L, 1);
 
     lua_Hook hook = lua_gethook(L);
     int mask = lua_gethookmask(L), count = lua_gethookcount(L);
-    gb_scan_begin();
-    recording = true;
+    context->recording = &scan;
     lua_sethook(L, on_call, LUA_MASKCALL, 0);
     int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
-    recording = false;
+    context->recording = NULL;
     if (lua_gethook(L) == on_call) lua_sethook(L, hook, mask, count); /* unless Ctrl-C has set its own */
     lua_checkstack(L, LUA_MINSTACK);
-    if (status == LUA_OK) lua_pushcfunction(L, l_replay), status = lua_pcall(L, 0, 0, 0);
-    gb_scan_end();
+    if (status == LUA_OK) {
+        lua_pushcfunction(L, l_replay);
+        lua_pushlightuserdata(L, &scan);
+        status = lua_pcall(L, 1, 0, 0);
+    }
+    gb_scan_end(&scan);
     forget_made(L);
     return status == LUA_OK ? lua_gettop(L) : lua_error(L);
 }
 
 /* core.take_interrupted_steps() -> how many steps the scan that has just failed ran, if it was interrupted */
 static int l_take_interrupted_steps(lua_State *L) {
-    lua_pushinteger(L, steps_before_interrupt);
-    steps_before_interrupt = 0;
+    lua_getfield(L, LUA_REGISTRYINDEX, DONE);
+    lua_pushinteger(L, lua_tointeger(L, -1));
+    lua_pushinteger(L, 0);
+    lua_setfield(L, LUA_REGISTRYINDEX, DONE);
     return 1;
 }
 
-int gb_call_unrecorded(lua_State *L) {
-    bool was_recording = recording;
-    if (recording) gb_check(L, gb_scan_keep());
-    recording = false;
-    int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
-    gb_status flushed = was_recording ? gb_try_flush(L) : GB_OK;
-    recording = was_recording;
-    if (status != LUA_OK) return lua_error(L);
-    gb_check(L, flushed);
-    return lua_gettop(L);
-}
-
-/* core.scan_clock(device) -> the step from 0 as a tensor, how many steps, and a number for this scan; or
- * nothing */
+/* core.scan_clock(device) -> the step from 0 as a tensor, how many steps, and a value that only this scan has;
+ * or nothing */
 static int l_scan_clock(lua_State *L) {
-    if (!recording) return 0;
+    const gb_recording *scan = gb_state(L)->recording;
+    if (!scan) return 0;
     gb_value step = gb_integer(0);
     step.counts_steps = true;
     gb_commit(L, gb_record_copy(step, gb_push_result(L, gb_check_device(L, 1), GB_I64, &(gb_shape){0})));
-    lua_pushinteger(L, steps), lua_pushinteger(L, scans);
+    lua_pushinteger(L, scan->steps);
+    gb_push_made(L);
     return 3;
 }
 

@@ -28,16 +28,14 @@ static int l_is_mapped(lua_State *L) {
     return lua_pushboolean(L, gb_check_tensor(L, 1, "x")->storage->mapped), 1;
 }
 
-/* The upload under way holds a reference to each end. */
-static gb_storage *source, *target;
-
 /* core.end_upload() */
 static int l_end_upload(lua_State *L) {
+    gb_storage **ends = gb_state(L)->uploading, *source = ends[0], *target = ends[1];
     if (!target) return 0;
     gb_device *device = target->device;
     gb_status status = device->started ? device->backend->end_upload(device) : GB_OK;
     gb_storage_release(source), gb_storage_release(target);
-    source = target = NULL;
+    ends[0] = ends[1] = NULL;
     gb_check(L, status);
     return 0;
 }
@@ -50,8 +48,10 @@ static int l_begin_upload(lua_State *L) {
     gb_device *device = gb_device_of(to);
     gb_check(L, device->backend->begin_upload(device, gb_data(to), gb_data(from),
                                               gb_numel(&from->shape) * gb_dtype_size(from->dtype)));
-    source = from->storage, target = to->storage;
-    source->references++, target->references++;
+    device->context->uploading[0] = from->storage;
+    device->context->uploading[1] = to->storage;
+    from->storage->references++;
+    to->storage->references++;
     return 0;
 }
 

@@ -91,7 +91,7 @@ static int l_read_table(lua_State *L) {
     gb_table_options options = push_options(L, 2);
     gb_table *table = gb_push_closing(L, sizeof *table, l_close_table);
     table->options = options;
-    gb_check_read(L, path, gb_open_table(table, path));
+    gb_check_read(L, path, gb_open_table(table, gb_host(L), path));
     /* A table is read only once, so garbage must go first if it may need the room. */
     if (table->input.size > 64 << 20) gb_collect_fully(L);
     select_columns(L, 3, table);

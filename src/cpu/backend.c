@@ -12,17 +12,25 @@
 #include "cpu/loops.h"
 
 static gb_status start(gb_device *device) {
-    static gb_mailbox mailbox;
-    device->mailbox = &mailbox;
+    gb_cpu *cpu = calloc(1, sizeof *cpu);
+    if (!cpu) return GB_FAIL_MEMORY("out of memory");
+    device->state = cpu;
+    device->mailbox = &cpu->mailbox;
     snprintf(device->description, sizeof device->description, "%d threads, %s vectors", omp_get_max_threads(),
              gb_cpu_loops()->name);
     return GB_OK;
 }
 
+static void stop(gb_device *device) {
+    gb_cpu *cpu = device->state;
+    gb_plan_cache_clear(&cpu->listings);
+    free(cpu);
+}
+
 static gb_status wait(gb_device *device) { return GB_OK; }
 
 static int64_t physical_bytes(void) {
-    static int64_t bytes;
+    static _Atomic int64_t bytes;
     if (!bytes) bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     return bytes;
 }
@@ -56,7 +64,7 @@ static gb_status replay(gb_device *device, const gb_replay *replay) {
     for (clock->base = &zero; clock->offset < replay->steps && device->mailbox->fault.kind == GB_NO_FAULT;
          clock->offset++) {
         if (clock->offset > 0) GB_TRY(gb_check_interrupt());
-        GB_TRY(replay->run_step());
+        GB_TRY(replay->run_step(replay->step));
     }
     return GB_OK;
 }
@@ -69,6 +77,7 @@ static const struct gb_kernels kernels = {
 
 const gb_backend gb_cpu_backend = {
     .start = start,
+    .stop = stop,
     .wait = wait,
     .memory_info = memory_info,
     .allocate = allocate,

@@ -4,6 +4,7 @@
 
 #include "base/device.h"
 #include "cpu/loops.h"
+#include "fusion/plan.h"
 
 /* One thread's registers. Lanes run along a row, or in a columnar plan across neighbouring rows. */
 typedef struct {

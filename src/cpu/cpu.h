@@ -2,9 +2,17 @@
 #ifndef GB_CPU_H
 #define GB_CPU_H
 
+#include "base/context.h"
+#include "fusion/plan.h"
 #include "ops/kernels.h"
 
 extern const gb_backend gb_cpu_backend;
+
+/* The host's `state`. */
+typedef struct {
+    gb_mailbox mailbox;
+    gb_plan_cache listings;
+} gb_cpu;
 
 gb_status gb_cpu_run_plan(gb_device *device, gb_plan *plan);
 

@@ -9,7 +9,7 @@
 #include "cpu/block.h"
 #include "cpu/cpu.h"
 #include "cpu/screen.h"
-#include "fusion/trace.h"
+#include "fusion/listing.h"
 
 enum {
     ROW_LANES = 32, /* partial results along one row */
@@ -219,11 +219,16 @@ static bool run_tasks(const job *j) {
 }
 
 /* Nothing is compiled here, but a script's count of kernels should mean the same on every device. */
-static gb_status count_plan(gb_plan *plan) {
-    static gb_plan_cache seen;
+static gb_status count_plan(gb_device *device, gb_plan *plan) {
+    gb_cpu *cpu = device->state;
     char **listing;
-    GB_TRY(gb_plan_lookup(&seen, plan, "", 0, sizeof *listing, (void **)&listing));
-    if (!*listing) *listing = gb_list_plan(plan), gb_counters.kernels_compiled++;
+    GB_TRY(gb_plan_lookup(&cpu->listings, plan, "", 0, sizeof *listing, (void **)&listing));
+    if (!*listing) {
+        char *text = gb_list_plan(plan);
+        GB_TRY(gb_keep_text(device->context, text));
+        *listing = text;
+        device->context->counters.kernels_compiled++;
+    }
     plan->kind = !plan->reduces ? "map" : plan->phases == 1 ? "map then reduce" : "row";
     plan->source = *listing;
     return GB_OK;
@@ -273,6 +278,6 @@ static gb_status run_at_step(gb_device *device, const gb_plan *plan) {
 }
 
 gb_status gb_cpu_run_plan(gb_device *device, gb_plan *plan) {
-    if (device->clock.offset == 0) GB_TRY(count_plan(plan));
+    if (device->clock.offset == 0) GB_TRY(count_plan(device, plan));
     return device->clock.base ? run_at_step(device, plan) : run(device, plan);
 }

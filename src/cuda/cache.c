@@ -120,7 +120,7 @@ static void evict(int64_t room) {
 
 /* Listing the folder is slow, so a process clears a sixteenth of the limit at a time. */
 static bool make_room(int64_t bytes) {
-    static int64_t cleared;
+    static _Thread_local int64_t cleared;
     const char *setting = getenv("GIBBOUS_CACHE_MIB");
     int64_t limit = setting && *setting ? (int64_t)(fmin(strtod(setting, NULL), 1e9) * GB_MIB) : DEFAULT_LIMIT;
     if (bytes > limit) return false;

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "base/memory.h"
+#include "base/library.h"
 #include "base/util.h"
 
 /* What generated source may include. */
@@ -99,12 +99,12 @@ static gb_status run_compiler(const char *name, const char *source, const char *
     gb_status status =
         result == NVRTC_SUCCESS ? take_image(program, machine_code, image) : fail_with_log(program, result);
     nvrtc.nvrtcDestroyProgram(&program);
-    gb_counters.kernels_compiled += status == GB_OK;
     return status;
 }
 
-gb_status gb_compile(const char *name, const char *source, int chip, gb_bytes *image) {
-    if (!nvrtc.major) GB_TRY(open_library());
+gb_status gb_compile(const char *name, const char *source, int chip, gb_bytes *image, int64_t *compiled) {
+    static _Atomic bool opened;
+    GB_TRY(gb_open_once(&opened, open_library));
     /* A chip newer than the toolkit gets PTX, which its driver finishes. */
     bool machine_code = chip <= nvrtc.newest_chip;
     char target[32], *key;
@@ -115,8 +115,10 @@ gb_status gb_compile(const char *name, const char *source, int chip, gb_bytes *i
         return GB_FAIL_MEMORY("out of memory");
     gb_status status = GB_OK;
     *image = gb_cache_read(key);
-    if (!image->data && (status = run_compiler(name, source, target, machine_code, image)) == GB_OK)
+    if (!image->data && (status = run_compiler(name, source, target, machine_code, image)) == GB_OK) {
         gb_cache_write(key, *image);
+        ++*compiled;
+    }
     free(key);
     return status;
 }

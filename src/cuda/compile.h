@@ -3,6 +3,7 @@
 #define GB_COMPILE_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/status.h"
 
@@ -12,8 +13,9 @@ typedef struct {
     size_t size;
 } gb_bytes;
 
-/* `name` stands for the source in compiler messages. */
-gb_status gb_compile(const char *name, const char *source, int chip, gb_bytes *image);
+/* `name` stands for the source in compiler messages. `compiled` is raised by 1 unless the cache had the image.
+ */
+gb_status gb_compile(const char *name, const char *source, int chip, gb_bytes *image, int64_t *compiled);
 
 /* The cache is only an optimisation: a miss, a damaged entry and a folder that cannot be written all mean
  * compiling again. */

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "base/library.h"
 #include "base/util.h"
 #include "cuda/gpu.h"
 #include "routines/linalg/blas_layout.h"
@@ -38,7 +39,8 @@ static gb_status open_library(void) {
 
 /* A workspace of its own keeps cuBLAS from allocating while a graph is captured. It goes with the context. */
 static gb_status create_handle(gb_device *device, gb_gpu *gpu) {
-    if (!cublas.cublasCreate_v2) GB_TRY(open_library());
+    static _Atomic bool opened;
+    GB_TRY(gb_open_once(&opened, open_library));
     size_t free_bytes, total_bytes;
     GB_CUDA(cudaMemGetInfo(&free_bytes, &total_bytes));
     if (free_bytes < 1024 * GB_MIB) gb_trim_pool(device);

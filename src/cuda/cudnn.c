@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/library.h"
 #include "base/util.h"
 #include "cuda/cudnn_abi.h"
 #include "cuda/gpu.h"
@@ -33,14 +34,12 @@ typedef struct {
     void *plans; /* a tsearch tree */
 } state;
 
-bool gb_gpu_has_cudnn(void) {
-    static char failure[256];
-    if (cudnn.cudnnCreate) return true;
+static gb_status open_library(void) {
+    static char failure[256]; /* searching for it again would slow every convolution */
     void *library = *failure ? NULL : dlopen(CUDNN_LIBRARY, RTLD_LAZY);
     if (!library) {
         if (!*failure) snprintf(failure, sizeof failure, "%s", dlerror());
-        gb_set_message("%s; install cuDNN 9, or add its folder to LD_LIBRARY_PATH", failure);
-        return false;
+        return GB_FAIL("%s; install cuDNN 9, or add its folder to LD_LIBRARY_PATH", failure);
     }
     /* cuDNN may bring a cuBLASLt of its own, and cuBLAS works only with the one that it came with. */
     char cublas[32];
@@ -48,7 +47,12 @@ bool gb_gpu_has_cudnn(void) {
     dlopen(cublas, RTLD_LAZY);
 #define RESOLVE(result, name, ...) cudnn.name = dlsym(library, #name);
     CUDNN_FUNCTIONS(RESOLVE)
-    return true;
+    return GB_OK;
+}
+
+bool gb_gpu_has_cudnn(void) {
+    static _Atomic bool opened;
+    return gb_open_once(&opened, open_library) == GB_OK;
 }
 
 static gb_status check(int status) {

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "base/library.h"
 #include "cuda/gpu.h"
 
 /* clang-format off */
@@ -24,13 +25,19 @@ static gb_status check(cusolverStatus_t status) {
                                                   : GB_FAIL("cuSOLVER failed with status %d", status);
 }
 
-static gb_status create_handle(gb_gpu *gpu) {
+static gb_status open_library(void) {
     char name[32];
     snprintf(name, sizeof name, "libcusolver.so.%d", CUSOLVER_VER_MAJOR);
     void *library = dlopen(name, RTLD_LAZY);
     if (!library) return GB_FAIL("gb.linalg on the GPU needs cuSOLVER, from the CUDA toolkit: %s", dlerror());
 #define RESOLVE(name) solver.name = dlsym(library, #name);
     FUNCTIONS(RESOLVE)
+    return GB_OK;
+}
+
+static gb_status create_handle(gb_gpu *gpu) {
+    static _Atomic bool opened;
+    GB_TRY(gb_open_once(&opened, open_library));
     GB_TRY(check(solver.cusolverDnCreate((cusolverDnHandle_t *)&gpu->cusolver)));
     return check(solver.cusolverDnSetStream(gpu->cusolver, gpu->stream));
 }

@@ -4,6 +4,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include "base/context.h"
+#include "fusion/plan.h"
 #include "ops/kernels.h"
 
 enum { GB_TICKETS = 4096, GB_OLDEST_CHIP = 80 };

@@ -5,11 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/context.h"
+#include "base/library.h"
 #include "cuda/compile.h"
 
 gb_driver_functions gb_driver;
 
-static void open_driver(void) {
+static gb_status open_driver(void) {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY); /* a started device has loaded it */
     gb_driver = (gb_driver_functions){dlsym(driver, "cuModuleLoadData"),
                                       dlsym(driver, "cuModuleUnload"),
@@ -17,6 +19,7 @@ static void open_driver(void) {
                                       dlsym(driver, "cuFuncSetAttribute"),
                                       dlsym(driver, "cuOccupancyMaxActiveBlocksPerMultiprocessor"),
                                       dlsym(driver, "cuLaunchKernel")};
+    return GB_OK;
 }
 
 /* Without extern "C" the symbol is _Z, the name's length, the name and the parameters' types. */
@@ -46,8 +49,10 @@ static gb_status load_image(gb_device *device, gb_bytes image, const char *name,
 
 gb_status gb_load_kernel(gb_device *device, const char *name, const char *source, CUfunction *function) {
     gb_bytes image;
-    if (!gb_driver.launch) open_driver();
-    GB_TRY(gb_compile(name, source, gb_use_gpu(device)->chip, &image));
+    static _Atomic bool opened;
+    GB_TRY(gb_open_once(&opened, open_driver));
+    GB_TRY(gb_compile(name, source, gb_use_gpu(device)->chip, &image,
+                      &device->context->counters.kernels_compiled));
     gb_status status = load_image(device, image, name, function);
     free(image.data);
     return status;

@@ -39,7 +39,7 @@ static gb_status run_as_loop(gb_device *device, const gb_replay *replay) {
     for (gb_clock *clock = &device->clock;;) {
         int64_t left = replay->steps - clock->offset;
         clock->count = left - piece < 2 ? left : piece;
-        GB_TRY(replay->run_step());
+        GB_TRY(replay->run_step(replay->step));
         if (clock->count == left) return GB_OK;
         GB_TRY(end_piece(device, clock->offset + clock->count, &start, &piece));
     }
@@ -47,7 +47,7 @@ static gb_status run_as_loop(gb_device *device, const gb_replay *replay) {
 
 static gb_status run_steps(gb_device *device, const gb_replay *replay, int64_t first, int64_t count) {
     for (device->clock.offset = first; device->clock.offset < first + count; device->clock.offset++)
-        GB_TRY(replay->run_step());
+        GB_TRY(replay->run_step(replay->step));
     return GB_OK;
 }
 
@@ -82,11 +82,11 @@ static gb_status capture(gb_device *device, const gb_replay *replay, int64_t ste
 static gb_status launch_graph(gb_device *device, cudaGraphExec_t graph, int64_t launches, int64_t steps,
                               int kernels) {
     double start = seconds();
-    gb_counters.kernels_launched -= steps * kernels; /* capturing counted one launch */
+    device->context->counters.kernels_launched -= steps * kernels; /* capturing counted one launch */
     for (int64_t done = 0, piece = FIRST_LAUNCHES;;) {
         for (int64_t end = gb_min(done + piece, launches); done < end; done++) {
             GB_CUDA(cudaGraphLaunch(graph, gb_use_gpu(device)->stream));
-            gb_counters.kernels_launched += steps * kernels;
+            device->context->counters.kernels_launched += steps * kernels;
         }
         if (done == launches) return GB_OK;
         GB_TRY(end_piece(device, 1 + done * steps, &start, &piece));

@@ -9,7 +9,7 @@
 
 typedef struct {
     CUfunction function;
-    const char *source;  /* never freed: f:explain() may ask for it after a shutdown */
+    const char *source;  /* the context's, since gb.explain may ask for it after a shutdown */
     int resident_blocks; /* how many the whole chip runs at once */
     int state_bytes;
 } kernel;
@@ -19,7 +19,9 @@ static gb_status build(gb_device *device, const gb_plan *plan, const gb_variant 
     CUfunction function;
     GB_TRY(gb_generate(plan, variant, &source));
     gb_status status = gb_load_kernel(device, "gb_kernel", source, &function);
-    if (status != GB_OK) return free(source), status;
+    if (status != GB_OK) free(source);
+    GB_TRY(status);
+    GB_TRY(gb_keep_text(device->context, source));
     int blocks = 1;
     gb_driver.occupancy(&blocks, function, variant->block, 0);
     *k = (kernel){function, source, blocks * gb_use_gpu(device)->multiprocessors, 0};

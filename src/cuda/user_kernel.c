@@ -5,9 +5,9 @@
 #include "cuda/module.h"
 
 gb_status gb_gpu_load_user_kernel(gb_device *device, const char *name, const char *source, void **function) {
-    if (device) return gb_load_kernel(device, name, source, (CUfunction *)function);
+    if (!gb_is_host(device)) return gb_load_kernel(device, name, source, (CUfunction *)function);
     gb_bytes image;
-    GB_TRY(gb_compile(name, source, GB_OLDEST_CHIP, &image));
+    GB_TRY(gb_compile(name, source, GB_OLDEST_CHIP, &image, &device->context->counters.kernels_compiled));
     free(image.data);
     return GB_OK;
 }

@@ -63,7 +63,7 @@ typedef struct {
     bool stored;
 } gb_operand;
 
-typedef struct {
+typedef struct gb_plan {
     int instruction_count, operand_count, scalar_count;
     int phases;
     bool reduces;
@@ -72,7 +72,7 @@ typedef struct {
     int64_t rows, row_length; /* both positive */
     const gb_instruction *instructions;
     const gb_scalar *scalars;
-    const char *kind, *source; /* set by the back end, for f:explain(); they last as long as the process */
+    const char *kind, *source; /* set by the back end, for f:explain(); they last as long as the context */
     gb_operand operands[GB_MAX_OPERANDS];
 } gb_plan;
 

@@ -1,8 +1,7 @@
 /* schedule.c: runs a finished group, deciding what is stored and when each instruction runs. */
-#include "base/device.h"
+#include "base/context.h"
 #include "base/util.h"
 #include "fusion/planner.h"
-#include "fusion/trace.h"
 
 /* A written storage has one access in its group, so any other reference is from a later one. */
 static bool escapes_group(const gb_group *group, const gb_access *access) {
@@ -114,7 +113,8 @@ gb_status gb_group_allocate(const gb_group *g) {
 gb_status gb_group_run(const gb_group *g, gb_plan *plan) {
     GB_TRY(g->call.routine ? g->call.routine->run(g->device, &g->call)
                            : g->device->backend->run_plan(g->device, plan));
-    gb_traces[gb_counters.kernels_launched++ % GB_TRACED] =
+    gb_context *context = g->device->context;
+    context->traces[context->counters.kernels_launched++ % GB_TRACED] =
         g->call.routine ? (gb_trace){gb_call_label(&g->call)}
                         : (gb_trace){plan->kind, plan->source, plan->rows, plan->row_length};
     return GB_OK;

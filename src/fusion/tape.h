@@ -1,29 +1,34 @@
-/* tape.h: operations that have been recorded and not yet run. There is one tape in the process. */
+/* tape.h: operations that have been recorded and not yet run. A context has one tape. */
 #ifndef GB_TAPE_H
 #define GB_TAPE_H
 
 #include "fusion/planner.h"
 
+typedef struct gb_tape gb_tape;
+
+gb_tape *gb_tape_new(void); /* NULL for lack of memory */
+void gb_tape_free(gb_tape *tape);
+
 /* Neither runs anything. The arguments are valid, on one device, and do not overlap the output unless they are
  * the same elements. */
-gb_status gb_tape_add(const gb_node *node);
-gb_status gb_tape_add_call(const gb_call *call);
+gb_status gb_tape_add(gb_tape *tape, const gb_node *node);
+gb_status gb_tape_add_call(gb_tape *tape, const gb_call *call);
 
 /* Whether it should be flushed before anything more is recorded. */
-bool gb_tape_is_long(void);
+bool gb_tape_is_long(const gb_tape *tape);
 
 /* What storing every reachable tensor would cost, in bytes written by the CPU. A GPU writes 16 for the price of
  * one. */
-int64_t gb_tape_store_cost(void);
+int64_t gb_tape_store_cost(const gb_tape *tape);
 
 /* Runs the tape. After a failure the rest stays on it, to be tried again or discarded. */
-gb_status gb_tape_flush(void);
+gb_status gb_tape_flush(gb_tape *tape);
 
 /* Drops the tape. The tensors it would have made report that when used. */
-void gb_tape_discard(void);
+void gb_tape_discard(gb_tape *tape);
 
 /* The next group to run, or NULL. Whoever takes it off the tape takes over its references. */
-const gb_group *gb_tape_first(void);
-void gb_tape_take_first(void);
+const gb_group *gb_tape_first(const gb_tape *tape);
+void gb_tape_take_first(gb_tape *tape);
 
 #endif

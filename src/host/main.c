@@ -63,12 +63,15 @@ static void prepare_state(lua_State *L, const gb_options *o) {
     lua_gc(L, LUA_GCRESTART);
     lua_gc(L, LUA_GCGEN, 0, 0);
 
+    gb_context *context = gb_state(L);
+    context->ends_with_process = true;
     gb_device *device;
     const char *chosen = getenv("GIBBOUS_DEVICE");
     if (!o->device && !(chosen && *chosen)) return;
-    if ((o->device ? gb_find_device(o->device, &device) : gb_default_device(&device)) != GB_OK)
+    if ((o->device ? gb_find_device(context, o->device, &device) : gb_default_device(context, &device)) !=
+        GB_OK)
         luaL_error(L, "%s", gb_message());
-    gb_set_default_device(device);
+    context->default_device = device;
 }
 
 static int l_main(lua_State *L) {
@@ -100,7 +103,7 @@ static int l_main(lua_State *L) {
         run_file(L, NULL, 0, NULL);
     }
     /* A fault in work that nothing waited for must not pass as success. */
-    if (gb_wait_all() != GB_OK) luaL_error(L, "%s", gb_message());
+    if (gb_wait_all(gb_state(L)) != GB_OK) luaL_error(L, "%s", gb_message());
     return 0;
 }
 

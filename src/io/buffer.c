@@ -2,18 +2,19 @@
  * copies nothing, capacity that is not used yet takes no memory, and shrinking gives memory back at once. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/device.h"
 #include "base/util.h"
 #include "io/io.h"
 
 gb_status gb_reserve(gb_buffer *buffer, int64_t more) {
-    int64_t needed = buffer->size + more, free_bytes, room;
+    int64_t needed = buffer->size + more;
     if (buffer->data && needed <= buffer->capacity) return GB_OK;
     int64_t capacity = gb_max(needed + needed / 4, 256);
     if (capacity > 16 * GB_MIB) { /* Linux grants more than it has, and kills the process later */
-        GB_TRY(gb_host()->backend->memory_info(gb_host(), &free_bytes, &room));
-        capacity = gb_min(capacity, room - room / 8 - gb_host()->pool.in_use);
+        int64_t room = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+        capacity = gb_min(capacity, room - room / 8 - (buffer->host ? buffer->host->pool.in_use : 0));
     }
     char *data = capacity < needed ? NULL : realloc(buffer->data, capacity);
     if (!data)
@@ -36,7 +37,7 @@ void gb_release_buffer(gb_buffer *buffer) {
 }
 
 gb_status gb_buffer_to_tensor(gb_buffer *buffer, gb_dtype dtype, const gb_shape *shape, gb_tensor *t) {
-    GB_TRY(gb_tensor_new(t, gb_host(), dtype, shape, GB_REACHABLE));
+    GB_TRY(gb_tensor_new(t, buffer->host, dtype, shape, GB_REACHABLE));
     GB_TRY(gb_storage_allocate(t->storage));
     while (buffer->size > 0) {
         int64_t piece = gb_min(buffer->size, 4 * GB_MIB);

@@ -23,9 +23,9 @@ static gb_status read_file(void *stream, void *to, int64_t bytes, int64_t *got) 
     return check_stream(stream);
 }
 
-gb_status gb_open_descriptor(gb_input *input, const char *path, int *descriptor) {
+gb_status gb_open_descriptor(gb_input *input, gb_device *host, const char *path, int *descriptor) {
     struct stat info;
-    *input = (gb_input){read_file};
+    *input = (gb_input){read_file, .host = host};
     *descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (*descriptor < 0) return GB_FAIL("%s", strerror(errno));
     int problem = fstat(*descriptor, &info) != 0 ? errno : S_ISDIR(info.st_mode) ? EISDIR : 0;
@@ -42,8 +42,8 @@ gb_status gb_open_descriptor(gb_input *input, const char *path, int *descriptor)
     return status;
 }
 
-gb_status gb_open_input(gb_input *input, const char *path) {
-    return gb_open_descriptor(input, path, &(int){0});
+gb_status gb_open_input(gb_input *input, gb_device *host, const char *path) {
+    return gb_open_descriptor(input, host, path, &(int){0});
 }
 
 void gb_close_input(gb_input *input) {

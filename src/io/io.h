@@ -15,9 +15,10 @@ typedef struct {
     int64_t size; /* as stored; -1 for a pipe */
     bool compressed;
     int64_t position;
+    gb_device *host; /* where the tensors that are read go */
 } gb_input;
 
-gb_status gb_open_input(gb_input *input, const char *path);
+gb_status gb_open_input(gb_input *input, gb_device *host, const char *path);
 void gb_close_input(gb_input *input); /* accepts one that is all zero */
 gb_status gb_read_some(gb_input *input, void *to, int64_t bytes, int64_t *got);
 gb_status gb_read(gb_input *input, void *to, int64_t bytes);
@@ -34,6 +35,7 @@ gb_status gb_make_file(const char *path, gb_maker *make, const void *contents);
 typedef struct {
     char *data;
     int64_t size, capacity;
+    gb_device *host; /* set if it will become a tensor, which must fit beside the others */
 } gb_buffer;
 
 gb_status gb_reserve(gb_buffer *buffer, int64_t more);
@@ -62,8 +64,9 @@ typedef gb_status gb_reader(gb_input *input, gb_tensor *t);
 gb_reader gb_read_npy, gb_read_idx, gb_read_fvecs, gb_read_bvecs, gb_read_ivecs;
 gb_reader gb_read_picture; /* PNG or JPEG, as [height, width, channels] */
 
-gb_status gb_map_npy(const char *path, gb_tensor *t);
-gb_status gb_open_descriptor(gb_input *input, const char *path, int *descriptor); /* which the input owns */
+gb_status gb_map_npy(gb_device *host, const char *path, gb_tensor *t);
+gb_status gb_open_descriptor(gb_input *input, gb_device *host, const char *path,
+                             int *descriptor); /* which the input owns */
 
 /* Tensors to be written are contiguous and on the CPU. */
 typedef struct {
@@ -82,7 +85,7 @@ gb_writer gb_write_picture;
 
 /* npz.c */
 typedef struct gb_npz gb_npz;
-gb_status gb_open_npz(const char *path, gb_npz **archive, int64_t *count);
+gb_status gb_open_npz(gb_device *host, const char *path, gb_npz **archive, int64_t *count);
 void gb_close_npz(gb_npz *archive); /* accepts NULL */
 
 /* The name has `length` bytes, and lasts as long as the archive. */

@@ -2,11 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/device.h"
 #include "base/util.h"
 #include "fusion/tape.h"
-
-gb_generator gb_random;
 
 gb_status gb_check_output(const gb_tensor *out) {
     GB_TRY(gb_storage_check(out->storage));
@@ -55,7 +52,7 @@ static gb_status copy_overlapping(gb_node *node, gb_scratch *scratch) {
             continue;
         GB_TRY(gb_scratch_copy(scratch, arg->dtype, &arg->tensor));
     }
-    return gb_tape_add(node);
+    return gb_tape_add(gb_context_of(node->out)->tape, node);
 }
 
 static gb_status add_node(gb_node *node) {
@@ -211,17 +208,18 @@ gb_status gb_record_gather(const gb_tensor *x, int axis, const gb_tensor *indice
 }
 
 gb_status gb_record_draw(gb_distribution distribution, const gb_tensor *out) {
+    gb_generator *generator = &gb_context_of(out)->generator;
     gb_tensor positions = gb_layout(GB_I64, &out->shape);
     gb_node node = {.opcode = GB_RANDOM,
                     .op = distribution,
                     .compute = GB_I64,
                     .result = out->dtype,
                     .arity = 3,
-                    .args = {gb_positions(&positions), gb_integer((int64_t)gb_random.seed),
-                             gb_integer((int64_t)gb_random.calls)},
+                    .args = {gb_positions(&positions), gb_integer((int64_t)generator->seed),
+                             gb_integer((int64_t)generator->calls)},
                     .domain = &out->shape,
                     .out = out};
     GB_TRY(add_node(&node));
-    gb_random.calls++;
+    generator->calls++;
     return GB_OK;
 }

@@ -5,6 +5,7 @@
 #ifndef GB_RECORD_H
 #define GB_RECORD_H
 
+#include "base/context.h"
 #include "ops/ops.h"
 
 /* out = alpha * result + beta * out. With beta = 0, out is not read. */
@@ -12,12 +13,6 @@ typedef struct {
     double alpha, beta;
 } gb_blend;
 #define GB_NO_BLEND ((gb_blend){1, 0})
-
-/* The generator: draws depend on the seed and on how many calls came before. */
-typedef struct {
-    uint64_t seed, calls;
-} gb_generator;
-extern gb_generator gb_random;
 
 /* Refuses an output that cannot be written, and tensors that are not on its device. */
 gb_status gb_check_output(const gb_tensor *out);

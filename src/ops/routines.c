@@ -62,7 +62,7 @@ static gb_status add_call(gb_scratch *scratch, gb_call *call) {
         call->tensors[i] = *copy;
         copied |= 1U << i;
     }
-    GB_TRY(gb_tape_add_call(call));
+    GB_TRY(gb_tape_add_call(gb_context_of(&call->tensors[0])->tape, call));
     for (int i = 0; i < call->count; i++)
         if (is_written(call, i) && copied >> i & 1)
             GB_TRY(gb_record_copy(gb_elements(&call->tensors[i]), &originals[i]));

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/device.h"
+#include "base/context.h"
 #include "base/util.h"
 #include "io/table/table.h"
 
@@ -30,12 +30,9 @@ static gb_status memory_info(gb_device *device, int64_t *free_bytes, int64_t *to
     return *free_bytes = *total_bytes = MEMORY, GB_OK;
 }
 
-gb_device *gb_host(void) {
-    static const gb_backend backend = {
-        .memory_info = memory_info, .allocate = allocate, .deallocate = deallocate};
-    static gb_device host = {"cpu", .ordinal = -1, .backend = &backend};
-    return &host;
-}
+static const gb_backend backend = {.memory_info = memory_info, .allocate = allocate, .deallocate = deallocate};
+static gb_context context = {.host = {"cpu", .ordinal = -1, .context = &context, .backend = &backend}};
+static gb_device *const host = &context.host;
 
 gb_status gb_start_device(gb_device *device) { return GB_OK; }
 
@@ -49,7 +46,7 @@ static void finish(gb_status status, gb_tensor *t) {
 
 static gb_status read_array(const char *path, gb_reader *read, gb_tensor *t) {
     gb_input input;
-    GB_TRY(gb_open_input(&input, path));
+    GB_TRY(gb_open_input(&input, host, path));
     gb_status status = read(&input, t);
     gb_close_input(&input);
     return status;
@@ -60,7 +57,7 @@ static void read_archive(const char *path) {
     gb_tensor t = {0};
     const char *name;
     int64_t count = 0;
-    if (gb_open_npz(path, &archive, &count) != GB_OK) count = 0;
+    if (gb_open_npz(host, path, &archive, &count) != GB_OK) count = 0;
     for (int i = 0, length; i < count; i++) finish(gb_read_npz(archive, i, &name, &length, &t), &t);
     gb_close_npz(archive);
 }
@@ -79,7 +76,7 @@ static gb_status read_table(const char *path, int choice, gb_tensor *t) {
         {.encoding = "utf-16le"},
     };
     gb_table table = {choices[choice % GB_COUNT(choices)]};
-    gb_status status = gb_open_table(&table, path);
+    gb_status status = gb_open_table(&table, host, path);
     for (int64_t i = 0; i < table.layout.width && status == GB_OK; i++)
         status = gb_select_column(&table, i, choice >= 128 && i % 2);
     if (status == GB_OK) status = gb_read_table(&table, GB_F64 - choice / GB_COUNT(choices) % GB_DTYPES, t);
@@ -100,11 +97,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     gb_set_constant_message("");
     switch (format) {
     case NPZ: read_archive(path); break;
-    case MAPPED_NPY: finish(gb_map_npy(path, &t), &t); break;
+    case MAPPED_NPY: finish(gb_map_npy(host, path, &t), &t); break;
     case TABLE: finish(read_table(path, data[1], &t), &t); break;
     default: finish(read_array(path, readers[format], &t), &t);
     }
-    require(gb_counters.bytes_in_use == 0);
+    require(context.counters.bytes_in_use == 0);
     close(file);
     return 0;
 }

@@ -51,7 +51,7 @@ static gb_status check_promise(const gb_input *input, const gb_array_header *h) 
 
 static gb_status new_tensor(const gb_input *input, const gb_array_header *h, gb_tensor *t) {
     GB_TRY(check_promise(input, h));
-    GB_TRY(gb_tensor_new(t, gb_host(), dtype_for(h), &h->shape, GB_REACHABLE));
+    GB_TRY(gb_tensor_new(t, input->host, dtype_for(h), &h->shape, GB_REACHABLE));
     for (int64_t axis = 0, stride = 1; axis < h->shape.ndim && h->column_major; stride *= h->shape.size[axis++])
         t->stride[axis] = stride;
     return GB_OK;

@@ -78,11 +78,11 @@ gb_status gb_read_npy(gb_input *input, gb_tensor *t) {
     return gb_read_array(input, &header, t);
 }
 
-gb_status gb_map_npy(const char *path, gb_tensor *t) {
+gb_status gb_map_npy(gb_device *host, const char *path, gb_tensor *t) {
     gb_input input;
     gb_array_header header;
     int descriptor;
-    GB_TRY(gb_open_descriptor(&input, path, &descriptor));
+    GB_TRY(gb_open_descriptor(&input, host, path, &descriptor));
     gb_status status = read_header(&input, &header);
     if (status == GB_OK) status = gb_map_array(&input, descriptor, &header, t);
     gb_close_input(&input);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <zip.h>
 
+#include "base/library.h"
 #include "base/util.h"
 #include "io/io.h"
 
@@ -24,8 +25,9 @@ static struct {
     FUNCTIONS(DECLARE)
 } libzip;
 
+static _Atomic bool opened;
+
 static gb_status open_library(void) {
-    if (libzip.open) return GB_OK;
     void *library = dlopen("libzip.so.5", RTLD_NOW);
     if (!library) library = dlopen("libzip.so.4", RTLD_NOW); /* Debian's number for the same interface */
     if (!library) return GB_FAIL(".npz files need libzip: %s", dlerror());
@@ -43,18 +45,19 @@ static gb_status blame_memory(gb_status status) {
 struct gb_npz {
     zip_t *zip;
     int64_t unclaimed; /* bytes of the file; members that overlap would claim more than it has */
+    gb_device *host;
 };
 
-gb_status gb_open_npz(const char *path, gb_npz **archive, int64_t *count) {
+gb_status gb_open_npz(gb_device *host, const char *path, gb_npz **archive, int64_t *count) {
     struct stat info;
-    GB_TRY(open_library());
+    GB_TRY(gb_open_once(&opened, open_library));
     if (stat(path, &info) != 0) return GB_FAIL("%s", strerror(errno));
     if (S_ISDIR(info.st_mode)) return GB_FAIL("%s", strerror(EISDIR));
     *archive = malloc(sizeof **archive);
     if (!*archive) return GB_FAIL_MEMORY("out of memory");
     int code;
     errno = 0;
-    **archive = (gb_npz){libzip.open(path, ZIP_RDONLY, &code), info.st_size};
+    **archive = (gb_npz){libzip.open(path, ZIP_RDONLY, &code), info.st_size, host};
     if (!(*archive)->zip && (code == ZIP_ER_OPEN || errno == ENOMEM)) return GB_FAIL("%s", strerror(errno));
     if (!(*archive)->zip || info.st_size == 0)
         return GB_FAIL("it is not a whole zip archive, as a .npz file is: it is truncated or of another type");
@@ -81,7 +84,7 @@ static gb_status read_array(gb_npz *archive, const zip_stat_t *member, gb_tensor
     if (member->comp_size > (uint64_t)archive->unclaimed)
         return GB_FAIL("the archive promises more bytes than the file has");
     gb_input input = {read_member, libzip.fopen_index(archive->zip, member->index, 0),
-                      (int64_t)member->comp_size, member->comp_method != ZIP_CM_STORE};
+                      (int64_t)member->comp_size, member->comp_method != ZIP_CM_STORE, .host = archive->host};
     if (!input.stream) return GB_FAIL("%s", libzip.strerror(archive->zip));
     gb_status status = gb_read_npy(&input, t);
     libzip.fclose(input.stream);
@@ -117,7 +120,7 @@ static bool add_member(zip_t *zip, gb_npz_member *member, bool compress) {
 
 gb_status gb_make_npz(const char *path, const void *contents) {
     const gb_npz_contents *npz = contents;
-    GB_TRY(open_library());
+    GB_TRY(gb_open_once(&opened, open_library));
     errno = 0;
     zip_t *zip = libzip.open(path, ZIP_TRUNCATE, NULL);
     if (!zip) return GB_FAIL("%s", strerror(errno));

@@ -34,7 +34,7 @@ static gb_status read_vectors(gb_input *input, int value_bytes, gb_buffer *value
 }
 
 static gb_status read_vecs(gb_input *input, gb_dtype dtype, gb_tensor *t) {
-    gb_buffer values = {0};
+    gb_buffer values = {.host = input->host};
     gb_shape shape;
     gb_status status = read_vectors(input, gb_dtype_size(dtype), &values, &shape);
     if (status == GB_OK) status = gb_buffer_to_tensor(&values, dtype, &shape, t);

@@ -49,7 +49,7 @@ static gb_status fail_to_decode(void) {
     return GB_FAIL("the picture is truncated, damaged or of a rare kind (%s)", stbi_failure_reason());
 }
 
-static gb_status decode(const stbi_uc *bytes, int size, gb_tensor *t) {
+static gb_status decode(gb_device *host, const stbi_uc *bytes, int size, gb_tensor *t) {
     int width, height, channels;
     errno = 0; /* the library's own reason for a failure does not always tell of memory */
     if (!stbi_info_from_memory(bytes, size, &width, &height, &channels)) return fail_to_decode();
@@ -64,7 +64,7 @@ static gb_status decode(const stbi_uc *bytes, int size, gb_tensor *t) {
                         : stbi_load_from_memory(bytes, size, &width, &height, &channels, 0);
     if (!pixels) return fail_to_decode();
     gb_shape shape = {3, {height, width, channels}};
-    gb_status status = gb_tensor_new(t, gb_host(), deep ? GB_I32 : GB_U8, &shape, GB_REACHABLE);
+    gb_status status = gb_tensor_new(t, host, deep ? GB_I32 : GB_U8, &shape, GB_REACHABLE);
     if (status == GB_OK) status = gb_storage_allocate(t->storage);
     if (status == GB_OK && !deep) memcpy(gb_data(t), pixels, gb_numel(&shape));
     for (int64_t i = 0, count = status == GB_OK && deep ? gb_numel(&shape) : 0; i < count; i++)
@@ -74,9 +74,9 @@ static gb_status decode(const stbi_uc *bytes, int size, gb_tensor *t) {
 }
 
 gb_status gb_read_picture(gb_input *input, gb_tensor *t) {
-    gb_buffer file = {0};
+    gb_buffer file = {.host = input->host};
     gb_status status = read_whole(input, &file);
-    if (status == GB_OK) status = decode((const stbi_uc *)file.data, (int)file.size, t);
+    if (status == GB_OK) status = decode(input->host, (const stbi_uc *)file.data, (int)file.size, t);
     gb_release_buffer(&file);
     return status;
 }

@@ -6,7 +6,7 @@
 #include "io/io.h"
 
 /* When memory runs out, the library's own compressor aborts, and its caller leaks what was compressed. */
-static unsigned char *deflated;
+static _Thread_local unsigned char *deflated;
 
 static unsigned char *deflate_rows(unsigned char *rows, int size, int *compressed_size, int quality) {
     uLongf room = compressBound(size);

@@ -35,7 +35,7 @@ static inline bool has_width(const survey *s, const gb_summary *row) {
 
 static inline bool is_all_quoted(const gb_summary *row) { return row->quoted >= row->numbers + row->texts; }
 
-/* layout.c: the record's cells become the names, after `unnamed` columns that have none. */
+/* names.c: the record's cells become the names, after `unnamed` columns that have none. */
 gb_status gb_keep_names(gb_table_layout *layout, const gb_record *record, int unnamed);
 
 /* header.c */

@@ -6,8 +6,9 @@
 
 #include "io/table/table.h"
 
-gb_status gb_open_table(gb_table *table, const char *path) {
-    GB_TRY(gb_open_input(&table->input, path));
+gb_status gb_open_table(gb_table *table, gb_device *host, const char *path) {
+    table->values.host = host;
+    GB_TRY(gb_open_input(&table->input, host, path));
     GB_TRY(gb_open_lines(&table->records.lines, &table->input, &table->options));
     return gb_find_layout(&table->records, &table->layout);
 }

@@ -165,7 +165,7 @@ typedef struct {
 } gb_table;
 
 /* Open, select each column that is wanted, read, and close whatever happened. */
-gb_status gb_open_table(gb_table *table, const char *path);
+gb_status gb_open_table(gb_table *table, gb_device *host, const char *path);
 gb_status gb_select_column(gb_table *table, int64_t position, bool as_text);
 gb_status gb_read_table(gb_table *table, gb_dtype dtype, gb_tensor *t);
 void gb_close_table(gb_table *table);

@@ -40,7 +40,7 @@ static gb_status add_launch(gb_scratch *scratch, gb_call *call, const gb_value *
         call->tensors[call->count++] = *t;
         call->parameters[TENSOR_BITS].i64 |= (int64_t)1 << i;
     }
-    GB_TRY(gb_tape_add_call(call));
+    GB_TRY(gb_tape_add_call(gb_context_of(&call->tensors[0])->tape, call));
     for (int i = 0, copy = 0; i < count; i++)
         if (arguments[i].tensor && arguments[i].tensor->pace != GB_FIXED)
             GB_TRY(gb_record_copy(gb_elements(&scratch->tensors[copy++]), arguments[i].tensor));

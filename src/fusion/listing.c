@@ -1,10 +1,8 @@
-#include "fusion/trace.h"
+#include "fusion/listing.h"
 
 #include <stdio.h>
 
 #include "ops/ops.h"
-
-gb_trace gb_traces[GB_TRACED];
 
 static const char *verb(const gb_instruction *in) {
     static const char *const opcodes[] = {

@@ -1,0 +1,79 @@
+/* context.h: all that one Lua state has to itself: its devices, its generator, its tape and its recording.
+ *
+ * A context is used by one thread at a time, and contexts share nothing that changes, so two Lua states can run
+ * on two threads. Code that holds a tensor reaches the context through the tensor's device. */
+#ifndef GB_CONTEXT_H
+#define GB_CONTEXT_H
+
+#include "base/device.h"
+
+enum { GB_MAX_GPUS = 16, GB_TRACED = 128 };
+
+/* Draws depend on the seed and on how many calls came before. */
+typedef struct {
+    uint64_t seed, calls;
+} gb_generator;
+
+/* Totals over all devices. `bytes_charged` only grows, and counts a small block as GB_LEAST_CHARGE. */
+typedef struct {
+    int64_t kernels_compiled, kernels_launched, bytes_in_use, bytes_peak, bytes_charged;
+} gb_counter_set;
+
+/* A kernel that ran, for gb.explain. The strings last as long as the context. */
+typedef struct {
+    const char *kind;   /* the template, or the routine */
+    const char *source; /* NULL for a routine */
+    int64_t rows, row_length;
+} gb_trace;
+
+/* How bind/collector.c paces Lua's collector. */
+typedef struct {
+    int64_t charged_at_young; /* counters.bytes_charged at the last collection */
+    int64_t live;             /* bytes in use after the last full one, or the least after any since */
+    double next_full_time;
+} gb_collector;
+
+struct gb_context {
+    gb_generator generator;
+    gb_counter_set counters;
+    gb_collector collector;
+    struct gb_tape *tape;           /* fusion/tape.h */
+    struct gb_recording *recording; /* program/scan.h; NULL unless a step is being recorded */
+    const void *fusing;             /* the coroutine that is inside a fused call, or NULL */
+    gb_storage *uploading[2];       /* references to both ends of the upload that is under way */
+    bool ends_with_process;         /* so that closing it need not wait for a GPU to release anything */
+
+    gb_device *default_device; /* NULL until it is first needed */
+    int gpu_count;             /* -1 until they have been looked for */
+    gb_device *gpus;
+    bool gpu_is_broken; /* a driver is installed, but refuses */
+    char why_no_gpu[512];
+    gb_device host;
+
+    gb_trace traces[GB_TRACED]; /* kernel n of counters.kernels_launched, from 0, is at n % GB_TRACED */
+    struct gb_kept_text *texts;
+};
+
+static inline gb_context *gb_context_of(const gb_tensor *t) { return gb_device_of(t)->context; }
+
+void gb_open_context(gb_context *context, const gb_backend *host_backend);
+void gb_close_context(gb_context *context);
+
+/* Takes over text from malloc, and frees it when the context closes; or at once, if this fails. */
+gb_status gb_keep_text(gb_context *context, char *text);
+
+/* The CUDA back end if it was built, whether or not there is a GPU; else NULL. */
+const gb_backend *gb_gpu_backend(void);
+
+/* The first call of any of these four looks for GPUs. */
+int gb_gpu_count(gb_context *context);
+const char *gb_why_no_gpu(gb_context *context);
+gb_status gb_find_device(gb_context *context, const char *name, gb_device **device);
+gb_status gb_default_device(gb_context *context, gb_device **device);
+
+/* Releases all that the context has on GPUs, its tensors included. The next use starts a GPU again. */
+void gb_stop_gpus(gb_context *context);
+void gb_trim_pools(gb_context *context);
+gb_status gb_wait_all(gb_context *context);
+
+#endif
