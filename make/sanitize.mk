@@ -17,7 +17,8 @@ SANITIZED_SPECS := $(LONGEST_SPEC) $(filter-out $(LONGEST_SPEC) $(SLOW_SPECS),$(
 
 .PHONY: sanitize
 sanitize:
-	@GIBBOUS_POOL=0 BUSTED_FLAGS=--exclude-tags=large UBSAN_OPTIONS=print_stacktrace=1 \
+	@$(if $(EXPECTED_SKIPS),EXPECTED_SKIPS="$(EXPECTED_SKIPS)|the CUDA toolkit|Open MPI") \
+	  GIBBOUS_POOL=0 BUSTED_FLAGS=--exclude-tags=large UBSAN_OPTIONS=print_stacktrace=1 \
 	  ASAN_OPTIONS=allocator_may_return_null=1:malloc_context_size=8 \
 	  $(MAKE) --no-print-directory test SANITIZED=1 BUILD=$(BUILD)/sanitize DEVICE=cpu CUDA_HOME= MPI_LIBS= \
 	  ISAS=baseline SPECS="$(if $(filter file,$(origin SPECS)),$(SANITIZED_SPECS),$(SPECS))"

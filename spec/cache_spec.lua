@@ -1,7 +1,7 @@
 -- The kernel cache. gb.kernel compiles without a GPU, so these need only the toolkit.
 local h = require "spec.support.helpers"
 
-if h.read(h.build .. "/lib/libgibbous-cuda.so") then
+if h.with_toolkit "the kernel cache #process" then
   describe("the kernel cache #process", function()
     local path, count, folder = h.temporary_folder(), 0, nil
     before_each(function()

@@ -40,7 +40,7 @@ h.each_device("the runtime", function(device)
   end)
 end)
 
-if h.gpu then
+if h.with_gpu "tensors on different devices, and faults on the GPU" then
   describe("tensors on different devices", function()
     it("never mix silently", function()
       local here, there = gb.ones(2, 2, { device = "cpu" }), gb.ones(2, 2, { device = h.gpu })
@@ -98,7 +98,7 @@ if h.gpu then
   end)
 end
 
-if h.read(h.build .. "/lib/libgibbous-cuda.so") then
+if h.with_toolkit "a driver that is too old #process" then
   describe("a driver that is too old #process", function()
     local path = h.temporary_folder()
 

@@ -33,7 +33,7 @@ for _, device in ipairs(h.devices) do
   end)
 end
 
-if h.has_python "numpy" then
+if h.with_python("numpy", "random calls against NumPy #process") then
   describe("random calls #process", function()
     local path = h.temporary_folder()
 

@@ -30,7 +30,9 @@ h.each_device("without mpirun, a job #process", function(device)
   end)
 end)
 
-if h.read(h.build .. "/lib/libgibbous-mpi.so") and select(2, h.shell "command -v mpirun") == 0 then
+local has_mpi = h.read(h.build .. "/lib/libgibbous-mpi.so") and select(2, h.shell "command -v mpirun") == 0
+
+if h.with(has_mpi, "Open MPI", "jobs under mpirun #process") then
   h.each_device("under mpirun, a job #process", function(device)
     for ranks = 1, 3 do
       it(("of %d ranks matches one process"):format(ranks), function()

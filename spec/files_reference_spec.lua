@@ -30,7 +30,7 @@ local function rows_of(name, skip)
   return rows
 end
 
-if folder ~= "" then
+if h.with_reference("npy/EXPECTED.tsv", "the reference files") then
   h.each_device("the reference files", function()
     it("in .npy and .npz load as NumPy loads them", function()
       local count = 0
@@ -129,8 +129,12 @@ describe("Python #process", function()
     return output
   end
 
-  local function with(module)
-    return select(2, h.shell("python3 -c 'import " .. module .. "'")) == 0 and it or pending
+  local function with(modules)
+    return function(name, test)
+      if h.with_python(modules, name) then
+        it(name, test)
+      end
+    end
   end
 
   with "numpy"("reads our arrays and tables with NumPy, and we read NumPy's", function()

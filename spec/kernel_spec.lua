@@ -40,7 +40,7 @@ describe("gb.kernel", function()
     h.fails(gb.device_count() > 0 and ':to("cuda")' or "needs a GPU", k, ONE_BLOCK, x:to "cpu", 2, 8)
   end)
 
-  if h.read(h.build .. "/lib/libgibbous-cuda.so") then
+  if h.with_toolkit "compiles the source" then
     it("reports a compile error with its line", function()
       h.fails(
         'scale(3): error: identifier "fator" is undefined',
@@ -57,7 +57,7 @@ describe("gb.kernel", function()
   end
 end)
 
-if h.gpu then
+if h.with_gpu "a kernel of the user's" then
   describe("a kernel of the user's", function()
     before_each(function()
       gb.set_device(h.gpu)

@@ -2,7 +2,7 @@
 local gb = require "gibbous"
 local h = require "spec.support.helpers"
 
-if h.has_python "scipy, sklearn" then
+if h.with_python("scipy, sklearn", "SciPy and scikit-learn #process") then
   h.each_device("SciPy and scikit-learn #process", function()
     local path = h.temporary_folder()
 
@@ -70,7 +70,7 @@ out["means"] = np.r_[means.cluster_centers_.ravel(), means.labels_ + 1, means.in
   end)
 end
 
-if h.has_python "minisom, sklearn" then
+if h.with_python("minisom, sklearn", "MiniSom #process") then
   h.each_device("MiniSom #process", function()
     local path = h.temporary_folder()
     local DATA = {
@@ -81,12 +81,13 @@ if h.has_python "minisom, sklearn" then
           "import sklearn.datasets as d\nout['X'] = d.load_digits().data"
         ).X
       end,
-      ["Fashion-MNIST"] = h.read(h.fashion .. "/t10k-labels-idx1-ubyte.gz")
-        and function()
-          return gb.load(h.fashion .. "/t10k-images-idx3-ubyte.gz", h.F64):reshape(-1, 784)[{ { 1, 1500 } }]
-            / 255
-        end,
+      ["Fashion-MNIST"] = function()
+        return gb.load(h.fashion .. "/t10k-images-idx3-ubyte.gz", h.F64):reshape(-1, 784)[{ { 1, 1500 } }] / 255
+      end,
     }
+    if not h.with(h.read(h.fashion .. "/t10k-labels-idx1-ubyte.gz"), "Fashion-MNIST", "learns the same map") then
+      DATA["Fashion-MNIST"] = nil
+    end
     for name, load in pairs(DATA) do
       it(
         "learns the same map of " .. name .. ", with the same errors, from the same start and schedules",

@@ -170,7 +170,7 @@ h.each_device("random numbers", function()
   end)
 end)
 
-if h.gpu then
+if h.with_gpu "one seed on two devices" then
   describe("one seed", function()
     it("gives the same draws on the CPU and the GPU", function()
       local function draw(device)

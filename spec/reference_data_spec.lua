@@ -1,9 +1,9 @@
--- Published results for public data. Each spec exists only where its files do: see docs/development.md.
+-- Published results for public data. A spec is skipped where its files are absent: see docs/development.md.
 local gb = require "gibbous"
 local h = require "spec.support.helpers"
 
 local function with(name, description, test)
-  local path = h.reference(name)
+  local path = h.with_reference(name, description)
   if path then
     require("busted").it(description, function()
       test(path)

@@ -172,7 +172,7 @@ h.each_device("a mapped file of ten times the memory limit", function(device)
   end)
 end)
 
-if h.gpu then
+if h.with_gpu "a large upload #large" then
   describe("a large upload", function()
     it("arrives whole, and in order with the kernels around it #large", function()
       local x = gb.range(1, (1 << 26) + 3, { device = "cpu" })

@@ -2,7 +2,12 @@ local gb = require "gibbous"
 local h = require "spec.support.helpers"
 
 local REFERENCE = os.getenv "GIBBOUS_REFERENCE" or ""
-local with_reference = h.read(REFERENCE .. "/anscombe/anscombe.csv") and it or function() end
+
+local function with_reference(name, test)
+  if h.with_reference("anscombe/anscombe.csv", name) then
+    it(name, test)
+  end
+end
 
 local SURVEY = [[
 id;dose, mg;2024;side effects;note;site;unused

@@ -1,9 +1,11 @@
 -- The REPL in a real terminal: a tmux server of the spec's own.
 local h = require "spec.support.helpers"
 
-local in_terminal = select(2, h.shell "command -v tmux") == 0 and describe or pending
+if not h.with_program("tmux", "the REPL in a terminal #process") then
+  return
+end
 
-in_terminal("the REPL in a terminal #process", function()
+describe("the REPL in a terminal #process", function()
   local path = h.temporary_folder()
   local host = h.shell("realpath " .. h.quote(h.build .. "/bin/gibbous")):gsub("\n", "")
   local count = 0

@@ -11,6 +11,37 @@ helpers.build = os.getenv "GIBBOUS_BUILD" or "build"
 helpers.NAN, helpers.INF = 0 / 0, math.huge
 helpers.F64, helpers.I64 = { dtype = "float64" }, { dtype = "int64" }
 
+-- Returns `present`. If that is false or nil, the specs called `name` are reported as skipped for want of `need`:
+--   if h.with(h.gpu, "a GPU", "one seed on two devices") then describe(...) end
+-- Call it outside `it`. The functions below it that start with "with_" know the usual needs.
+function helpers.with(present, need, name)
+  if not present then
+    busted.pending(("%s [needs %s]"):format(name, need))
+  end
+  return present
+end
+
+function helpers.with_gpu(name)
+  return helpers.with(helpers.gpu, "a GPU", name)
+end
+
+function helpers.with_toolkit(name)
+  return helpers.with(helpers.read(helpers.build .. "/lib/libgibbous-cuda.so") ~= nil, "the CUDA toolkit", name)
+end
+
+function helpers.with_program(program, name)
+  return helpers.with(select(2, helpers.shell("command -v " .. program)) == 0, program, name)
+end
+
+function helpers.with_python(modules, name)
+  return helpers.with(helpers.has_python(modules), "Python's " .. modules, name)
+end
+
+-- Returns the file's path.
+function helpers.with_reference(file, name)
+  return helpers.with(helpers.reference(file), "reference data", name)
+end
+
 -- Runs a block of specs once for each device, with it as the default and both generators seeded.
 function helpers.each_device(name, block)
   for _, device in ipairs(helpers.devices) do
@@ -22,6 +53,9 @@ function helpers.each_device(name, block)
       end)
       block(device)
     end)
+  end
+  if chosen == "" then
+    helpers.with_gpu(name .. " on a GPU")
   end
 end
 

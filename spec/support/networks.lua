@@ -269,7 +269,8 @@ end
 
 -- The ways to convolve that a device has.
 function ref.methods(device)
-  return gb.nn.conv2d_method(device) == "cudnn" and { "unfold", "cudnn" } or { "unfold" }
+  local by_cudnn = device ~= "cpu" and h.with(gb.nn.conv2d_method(device) == "cudnn", "cuDNN", "by cudnn")
+  return by_cudnn and { "unfold", "cudnn" } or { "unfold" }
 end
 
 function ref.with(options, more)
