@@ -46,7 +46,7 @@ void gb_gpu_close_cusolver(gb_gpu *gpu) {
     if (gpu->cusolver) solver.cusolverDnDestroy(gpu->cusolver);
 }
 
-/* Without `work`, only sets the size that it should have. Pivots go after it. */
+/* Without `work`, only sets the size that it should have. A spare int follows it. */
 static cusolverStatus_t call(cusolverDnHandle_t h, const gb_factoring *f, double *work, int *size) {
     int n = (int)f->a->shape.size[0], m = (int)f->a->shape.size[1], *info = gb_data(f->info);
     double *a = gb_data(f->a), *b = gb_data(f->b), *values = gb_data(f->values);
@@ -63,11 +63,13 @@ static cusolverStatus_t call(cusolverDnHandle_t h, const gb_factoring *f, double
                     : solver.cusolverDnDgesvd_bufferSize(h, m, n, size);
     default: {
         if (!work) return solver.cusolverDnDgetrf_bufferSize(h, n, n, a, n, size);
-        int *pivots = (int *)(work + *size);
-        cusolverStatus_t status = solver.cusolverDnDgetrf(h, n, n, a, n, work, pivots, info);
-        if (status != CUSOLVER_STATUS_SUCCESS) return status;
+        int *pivots = gb_data(f->values), *spare = (int *)(work + *size);
+        if (f->kind == GB_SOLVE) {
+            cusolverStatus_t status = solver.cusolverDnDgetrf(h, n, n, a, n, work, pivots, info);
+            if (status != CUSOLVER_STATUS_SUCCESS) return status;
+        }
         return solver.cusolverDnDgetrs(h, CUBLAS_OP_N, n, (int)f->b->shape.size[0], a, n, pivots, b, n,
-                                       pivots + n);
+                                       f->kind == GB_SOLVE ? spare : info);
     }
     }
 }
@@ -80,7 +82,7 @@ gb_status gb_gpu_factorize(gb_device *device, gb_factoring_kind kind, const gb_t
     int size = 0;
     double *work;
     GB_TRY(check(call(gpu->cusolver, f, NULL, &size)));
-    int64_t bytes = (size + f->a->shape.size[0] + 1) * (int64_t)sizeof *work;
+    int64_t bytes = ((int64_t)size + 1) * (int64_t)sizeof *work;
     GB_TRY(gb_allocate(device, bytes, (void **)&work));
     gb_status status = check(call(gpu->cusolver, f, work, &size));
     gb_deallocate(device, work, bytes);

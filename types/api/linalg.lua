@@ -4,6 +4,8 @@
 -- The functions of `gb.linalg` take one finite matrix of fewer than 2³¹ elements, and wait for the device. They
 -- compute in float64, with LAPACK on the CPU and cuSOLVER on the GPU, and return float64 if an input is, else
 -- float32. Eigenvectors, and the rows of `vt`, have their largest element positive, so that devices agree.
+-- LAPACK counts its workspace in 32 bits, so `eigh` takes up to 32,766 rows, and `svd` and `lstsq` a shorter side of
+-- up to 23,169; on the CPU, less if the other side is longer.
 
 ---@class gibbous
 local gb = {}
@@ -50,7 +52,8 @@ function gb.outer(x, y, options) end
 ---@class gibbous.linalg
 gb.linalg = {}
 
----The X with A·X = B. A singular A is an error.
+---The X with A·X = B. An A that is singular, or so near it that float64 leaves X hardly one right digit, is
+---an error. The units of its rows and columns do not matter.
 ---
 ---```lua
 ---local A = gb.tensor { { 4, 2 }, { 2, 7 } }
@@ -61,7 +64,8 @@ gb.linalg = {}
 ---@return gibbous.Tensor
 function gb.linalg.solve(A, B) end
 
----Least squares: the X that brings A·X nearest to B; of several, the shortest.
+---Least squares: the X that brings A·X nearest to B; of several, the shortest. Without `rcond`, the rank is
+---judged with every column brought to one size, so their units do not matter.
 ---
 ---```lua
 ---local A = gb.tensor { { 1, 0 }, { 1, 1 }, { 1, 2 } }
@@ -69,11 +73,11 @@ function gb.linalg.solve(A, B) end
 ---```
 ---@param A gibbous.Tensor m × n
 ---@param B gibbous.Tensor m, or m × r
----@param options? {rcond?: number} singular values up to this share of the largest count as 0
+---@param options? {rcond?: number} singular values of A up to this share of the largest count as 0
 ---@return gibbous.Tensor
 function gb.linalg.lstsq(A, B, options) end
 
----The lower triangular L with L·Lᵀ = A.
+---The lower triangular L with L·Lᵀ = A. An A that only rounding makes positive definite is an error.
 ---
 ---```lua
 ---local A = gb.tensor { { 4, 2 }, { 2, 7 } }

@@ -1,9 +1,14 @@
 -- gb.linalg: factorisations of one matrix, computed in float64 and returned in the input's float type.
 local check = require "gibbous.support.check"
+local conditioning = require "gibbous.tensor.conditioning"
 local core = require "gibbous.core"
+local workspace = require "gibbous.tensor.workspace"
 local gb = core.gb
 
 local F64 = { dtype = "float64" }
+local KEEP = { keepdims = true }
+local FAINT_ROW = 2 ^ -20 -- of the others
+
 local linalg = {}
 
 ---@param value any
@@ -19,13 +24,24 @@ local function check_matrix(value, what, square)
   return check.finite_rows(value, what)
 end
 
----@param A any
----@return gibbous.Tensor copy in float64
-local function symmetric(A)
-  local a = gb.tensor(check_matrix(A, "A", true), F64)
-  if (a - a:t()):abs():max() > 1e-4 * a:abs():max() then
-    check.fail "A must be symmetric; use (A + A:t()) / 2 if it only nearly is"
+---Waits.
+---@param condition gibbous.Tensor one bool
+---@param message string
+local function refuse_if(condition, message)
+  if condition:item() then
+    core.raise(message)
   end
+end
+
+---@param A any
+---@param negligible number the share of the largest element that the result does not depend on
+---@return gibbous.Tensor copy in float64
+local function symmetric(A, negligible)
+  local a = gb.tensor(check_matrix(A, "A", true), F64)
+  refuse_if(
+    core.fused(conditioning.is_lopsided, a, negligible),
+    "A must be symmetric; use (A + A:t()) / 2 if it only nearly is"
+  )
   return a
 end
 
@@ -46,13 +62,31 @@ local function right_sides(A, B)
 end
 
 ---Factorises in place: see src/routines/linalg/factoring.h.
----@param kind "solve"|"cholesky"|"eigh"|"svd"
+---@param kind "solve"|"solve_again"|"cholesky"|"eigh"|"svd"
 ---@param a gibbous.Tensor
 ---@param b gibbous.Tensor
 ---@param values gibbous.Tensor
----@return integer info LAPACK's, 0 for success
+---@return gibbous.Tensor info LAPACK's, 0 for success
 local function factorize(kind, a, b, values)
-  return core.routines.factorize("float64", kind, a, b, values, {}):item()
+  return core.routines.factorize("float64", kind, a, b, values, {})
+end
+
+---Solves a·x = b, and keeps the factors for other right-hand sides.
+---@param a gibbous.Tensor
+---@param b gibbous.Tensor columns
+---@return gibbous.Tensor x
+---@return fun(b: gibbous.Tensor): gibbous.Tensor solve_again
+---@return gibbous.Tensor info
+local function eliminate(a, b)
+  local factors, pivots = gb.tensor(a:t(), F64), gb.zeros_like(a[1])
+  local rows = gb.tensor(b:t(), F64)
+  local info = factorize("solve", factors, rows, pivots)
+  local function solve_again(columns)
+    local others = gb.tensor(columns:t(), F64)
+    factorize("solve_again", factors, others, pivots)
+    return others:t()
+  end
+  return rows:t(), solve_again, info
 end
 
 ---X such that A·X = B.
@@ -61,23 +95,48 @@ end
 ---@return gibbous.Tensor
 function linalg.solve(A, B)
   local columns, deliver = right_sides(check_matrix(A, "A", true), B)
-  local a, b = gb.tensor(A:t(), F64), gb.tensor(columns:t(), F64)
-  if factorize("solve", a, b, b) ~= 0 then
-    check.fail "A must not be singular; gb.linalg.lstsq takes one that is"
-  end
-  return deliver(b:t())
+  local a = A:to "float64"
+  local column_units = conditioning.units(a, 1)
+  local row_units = conditioning.units(a / column_units, 2)
+  local boost = gb.where(row_units:lt(FAINT_ROW), row_units, 1) -- or pivoting would pass such a row over
+  a = a / boost
+  local b = columns:to "float64" / boost
+  local x, solve_again, info = eliminate(a, b)
+
+  local probed = solve_again(conditioning.probes(a) * (row_units / boost))
+  local again = solve_again(a:matmul(probed))
+  refuse_if(
+    info:ne(0) | conditioning.is_singular(probed * column_units:t(), again * column_units:t()),
+    "A must not be singular; gb.linalg.lstsq takes one that is"
+  )
+
+  local residuals = b - a:matmul(x)
+  return deliver(gb.where(conditioning.are_rough(a, x, residuals), x + solve_again(residuals), x))
+end
+
+---The first leading block that is not positive definite, or is so only by rounding. Row k of L⁻¹ grows as the
+---inverse root of the least eigenvalue of block k, and the probes measure its length.
+---@param lower gibbous.Tensor L
+---@param info gibbous.Tensor from its factorisation
+---@return gibbous.Tensor size of the block, or 0
+local function indefinite_block(lower, info)
+  local probed = eliminate(lower / lower:norm2(2, KEEP), conditioning.probes(lower))
+  local lost = probed:square():mean(2):gt(2 ^ 50)
+  return gb.where(info:eq(0) & lost:any(1), lost:argmax(1), info)
 end
 
 ---The lower triangular L with L·Lᵀ = A.
 ---@param A gibbous.Tensor
 ---@return gibbous.Tensor
 function linalg.cholesky(A)
-  local a = symmetric(A)
-  local failed = factorize("cholesky", a, a, a)
+  local a = symmetric(A, 0)
+  local info = factorize("cholesky", a, a, a)
+  local lower = a:tril()
+  local failed = indefinite_block(lower, info):item()
   if failed ~= 0 then
     check.fail("A must be positive definite, and its leading %d x %d block is not", failed, failed)
   end
-  return a:tril():to(check.float_dtype(A))
+  return lower:to(check.float_dtype(A))
 end
 
 ---Libraries differ on a vector's sign, so each row's largest element is made positive.
@@ -91,11 +150,10 @@ end
 ---@return gibbous.Tensor values ascending
 ---@return gibbous.Tensor vectors one in each column
 function linalg.eigh(A)
-  local a = symmetric(A)
+  workspace.check_eigh(#check.ndim(A, "A", 2), "A")
+  local a = symmetric(A, 2 ^ -50)
   local values = gb.zeros_like(a[1])
-  if factorize("eigh", a, a, values) ~= 0 then
-    check.fail "the eigenvalues did not converge"
-  end
+  refuse_if(factorize("eigh", a, a, values):ne(0), "the eigenvalues did not converge")
   return values:to(check.float_dtype(A)), a:mul_(orientation(a)):t():to(check.float_dtype(A))
 end
 
@@ -105,16 +163,40 @@ end
 ---@return gibbous.Tensor s descending
 ---@return gibbous.Tensor vt min(m, n) × n
 function linalg.svd(A)
+  workspace.check_svd(check.ndim(A, "A", 2), "A")
   local wide = #check_matrix(A, "A") < A:size(2)
   local a = gb.tensor(wide and A or A:t(), F64)
   local b = gb.zeros(#a, #a, { dtype = "float64", device = a:device() })
   local values, dtype = gb.zeros_like(b[1]), check.float_dtype(A)
-  if factorize("svd", a, b, values) ~= 0 then
-    check.fail "the singular values did not converge"
-  end
+  refuse_if(factorize("svd", a, b, values):ne(0), "the singular values did not converge")
   local ut, vt = wide and b:t() or a, wide and a or b:t()
   local signs = orientation(vt)
   return (ut * signs):t():to(dtype), values:to(dtype), (vt * signs):to(dtype)
+end
+
+---@param a gibbous.Tensor
+---@param rcond number singular values up to this share of the largest count as 0
+---@return fun(b: gibbous.Tensor): gibbous.Tensor times_pseudoinverse
+---@return gibbous.Tensor row_space orthonormal rows
+local function pseudoinverse(a, rcond)
+  local u, s, vt = linalg.svd(a)
+  local kept = s:gt(rcond * s[1])
+  local inverse = gb.where(kept, 1 / s, 0):unsqueeze(2)
+  local function times(b)
+    return vt:t():matmul(inverse * u:t():matmul(b))
+  end
+  return times, vt[kept]
+end
+
+---Of the solutions that differ from x only by what the matrix sends to 0, the shortest.
+---@param x gibbous.Tensor
+---@param row_space gibbous.Tensor of the matrix, once its columns are divided by `units`
+---@param units gibbous.Tensor a vector
+---@return gibbous.Tensor
+local function shortest(x, row_space, units)
+  local order = units:argsort { descending = true } -- small rows keep their digits if they come last
+  local basis = linalg.svd((row_space * units):t()[order])[order:argsort()]
+  return basis:matmul(basis:t():matmul(x))
 end
 
 ---The X that brings A·X nearest to B; of several, the shortest.
@@ -123,14 +205,22 @@ end
 ---@param options? { rcond?: number } singular values up to this share of the largest count as 0
 ---@return gibbous.Tensor
 function linalg.lstsq(A, B, options)
+  workspace.check_svd(check.ndim(A, "A", 2), "A")
   local columns, deliver = right_sides(check_matrix(A, "A"), B)
   local a, b = A:to "float64", columns:to "float64"
   local rcond = check.options(options, "rcond").rcond
-  rcond = rcond or math.max(math.max(#A, A:size(2)) * 2 ^ -52, A:dtype() == "float32" and 2 ^ -23 or 0)
-  local u, s, vt = linalg.svd(a)
-  local inverse = gb.where(s:gt(check.finite(rcond, "rcond") * s[1]), 1 / s, 0):unsqueeze(2)
-  local x = vt:t():matmul(inverse * u:t():matmul(b))
-  return deliver(x + vt:t():matmul(inverse * u:t():matmul(b - a:matmul(x)))) -- refined once
+  -- By default, the rank is that of the columns brought to one size. A caller's rcond is about A as it is.
+  local units = rcond and gb.ones_like(a[1]) or conditioning.units(a, 1):flatten()
+  local rounding = math.max(math.max(#A, A:size(2)) * 2 ^ -52, A:dtype() == "float32" and 2 ^ -23 or 0)
+  local times_pseudoinverse, row_space = pseudoinverse(a / units, check.finite(rcond or rounding, "rcond"))
+  local function refined(x)
+    return x + times_pseudoinverse(b - a:matmul(x)) / units:unsqueeze(2)
+  end
+  local x = refined(times_pseudoinverse(b) / units:unsqueeze(2))
+  if not rcond and #row_space > 0 and #row_space < #units then
+    x = refined(shortest(x, row_space, units))
+  end
+  return deliver(x)
 end
 
 return require("gibbous.support.publish").table("gb.linalg.", linalg)

@@ -6,6 +6,8 @@
 
 /* Fortran takes everything by address, and then the length of each string. */
 typedef void gesv(int *n, int *columns, double *a, int *lda, int *pivots, double *b, int *ldb, int *info);
+typedef void getrs(const char *transpose, int *n, int *columns, double *a, int *lda, int *pivots, double *b,
+                   int *ldb, int *info, size_t);
 typedef void potrf(const char *triangle, int *n, double *a, int *lda, int *info, size_t);
 typedef void syevd(const char *job, const char *triangle, int *n, double *a, int *lda, double *values,
                    double *work, int *work_size, int *integers, int *integers_size, int *info, size_t, size_t);
@@ -27,7 +29,9 @@ static void call(const gb_factoring *f, double *work, int work_size, int *intege
     else if (work_size < 0)
         work[0] = 1;
     else if (f->kind == GB_SOLVE)
-        ((gesv *)dlsym(library, "dgesv_"))(&n, &columns, a, &n, integers, b, &n, info);
+        ((gesv *)dlsym(library, "dgesv_"))(&n, &columns, a, &n, gb_data(f->values), b, &n, info);
+    else if (f->kind == GB_SOLVE_AGAIN)
+        ((getrs *)dlsym(library, "dgetrs_"))("N", &n, &columns, a, &n, gb_data(f->values), b, &n, info, 1);
     else
         ((potrf *)dlsym(library, "dpotrf_"))("U", &n, a, &n, info, 1);
 }
