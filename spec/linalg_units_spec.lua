@@ -113,9 +113,20 @@ h.each_device("gb.linalg.lstsq", function()
   it("gives the shortest answer in the caller's units", function()
     h.close({ 1, 1000 }, linalg.lstsq(wide { { 1, 1000 }, { 2, 2000 } }, wide { 1000001, 2000002 }), 1e-9, 0)
     local A = wide { { 1e-20, 3, 6 }, { 2e-20, 1, 2 }, { 0, 1, 2 } }
-    h.close({ 4, 3, 1 }, A:matmul(linalg.lstsq(A, wide { 4, 3, 1 })), 1e-9)
+    h.close({ 1e20, 0.2, 0.4 }, linalg.lstsq(A, wide { 4, 3, 1 }), 1e-9, 0)
     h.close({ 0, 0 }, linalg.lstsq(gb.zeros(3, 2), gb.ones(3)))
     h.close({ 2, 0 }, linalg.lstsq(wide { { 1, 0 }, { 1, 0 } }, wide { 1, 3 }), 1e-14)
+  end)
+
+  it("fits as well in any units when columns depend on others", function()
+    for _, shape in ipairs { { 12, 6 }, { 5, 9 } } do
+      for _ = 1, 10 do
+        local A, b = of_rank(shape[1], shape[2], 3), gb.randn(shape[1], F64)
+        local x, scaled = linalg.lstsq(A, b), A * random_units(shape[2], 8)
+        h.close(linalg.lstsq(A, b, { rcond = 1e-12 }), x, 1e-11)
+        h.close(A:matmul(x), scaled:matmul(linalg.lstsq(scaled, b)), 1e-6)
+      end
+    end
   end)
 
   it("applies a caller's rcond to the matrix as it is", function()

@@ -188,15 +188,24 @@ local function pseudoinverse(a, rcond)
   return times, vt[kept]
 end
 
----Of the solutions that differ from x only by what the matrix sends to 0, the shortest.
+---Of the solutions that differ from x only by what the matrix sends to 0, the shortest. Only the columns that
+---depend on others take part, or rounding would tie the rest to them.
 ---@param x gibbous.Tensor
 ---@param row_space gibbous.Tensor of the matrix, once its columns are divided by `units`
 ---@param units gibbous.Tensor a vector
 ---@return gibbous.Tensor
 local function shortest(x, row_space, units)
-  local order = units:argsort { descending = true } -- small rows keep their digits if they come last
-  local basis = linalg.svd((row_space * units):t()[order])[order:argsort()]
-  return basis:matmul(basis:t():matmul(x))
+  local tied = row_space:sum_squares(1):lt(1 - 1e-12):flatnonzero()
+  tied = tied[units[tied]:argsort { descending = true }] -- small rows keep their digits if they come last
+  local rank, result = #row_space - (#units - #tied), x:clone()
+  if rank < 1 then
+    result[tied] = 0
+    return result
+  end
+  local _, _, tied_space = linalg.svd(row_space:index_select(tied, 2))
+  local basis = linalg.svd((tied_space[{ { 1, rank } }] * units[tied]):t())
+  result[tied] = basis:matmul(basis:t():matmul(x[tied]))
+  return result
 end
 
 ---The X that brings A·X nearest to B; of several, the shortest.
@@ -217,10 +226,12 @@ function linalg.lstsq(A, B, options)
     return x + times_pseudoinverse(b - a:matmul(x)) / units:unsqueeze(2)
   end
   local x = refined(times_pseudoinverse(b) / units:unsqueeze(2))
-  if not rcond and #row_space > 0 and #row_space < #units then
-    x = refined(shortest(x, row_space, units))
+  if rcond or #row_space == #units then
+    return deliver(x)
   end
-  return deliver(x)
+  local short = refined(shortest(x, row_space, units))
+  local same_fit = a:matmul(short - x):norm2(1):le(1e-4 * b:norm2(1)) -- unless the units are too far apart to tell
+  return deliver(gb.where(same_fit, short, x))
 end
 
 return require("gibbous.support.publish").table("gb.linalg.", linalg)
