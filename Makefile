@@ -4,12 +4,11 @@
 # make test    the specs, on every device (DEVICE=cpu|cuda for one; SPECS=files)
 # make bench   time gibbous and the peers that are installed (ONLY=pattern)
 # make install, uninstall (PREFIX=/usr/local, DESTDIR=), dist: see docs/install.md
-# make test-large, sanitize, fuzz, gpu-check, lint, format, docs, kernel-check, clean: see docs/development.md
+# make test-large, sanitize, race-check, fuzz, gpu-check, lint, format, docs, kernel-check, clean: see docs/development.md
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-CUDA_HOME ?= $(patsubst %/bin/nvcc,%,$(realpath $(shell command -v nvcc || echo /usr/local/cuda/bin/nvcc)))
-NVCC := $(if $(CUDA_HOME),$(wildcard $(CUDA_HOME)/bin/nvcc))
+include make/toolkit.mk
 ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
 MAKEFLAGS += -j$(shell nproc)
 endif
@@ -32,7 +31,7 @@ $(LATER): setup
 else
 
 all: $(HOST) $(MODULE) $(CUDA_MODULE)
-	$(if $(NVCC),,@echo "No CUDA toolkit (nvcc) was found, so this build runs on the CPU only.")
+	$(if $(NVCC),,@echo "$(WHY_NO_CUDA), so this build runs on the CPU only.")
 
 include make/io.mk make/host.mk make/cuda.mk make/mpi.mk make/check.mk make/install.mk
 

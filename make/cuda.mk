@@ -1,17 +1,22 @@
 # The CUDA back end: a shared object that the module opens when it first looks for a GPU.
 ifneq ($(NVCC),)
 
-CUDA_LIB := $(firstword $(wildcard $(CUDA_HOME)/lib64 $(CUDA_HOME)/lib/$(shell $(CC) -print-multiarch)) $(CUDA_HOME)/lib)
-CUDA_INCLUDES := $(if $(filter /usr,$(CUDA_HOME)),,-isystem $(CUDA_HOME)/include) -DGB_CUDA_HOME='"$(CUDA_HOME)"'
-CUDA_ARCH ?= -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=[sm_90,compute_90]
-KERNEL_FLAGS = -std=c++17 -O3 --fmad=false -lineinfo -Isrc -Ikernels -Xcompiler -fPIC,-fno-exceptions,-Wall $(CUDA_ARCH)
+KERNEL_FLAGS = -std=c++17 -O3 --fmad=false -lineinfo -Isrc -Ikernels -Xcompiler -fPIC,-Wall $(CUDA_ARCH)
+CUDA_LIBRARIES := -L$(CUDA_LIB) -lcudart_static -lz -ldl -lrt -lpthread
 CUDA_RPATH := -Wl,-rpath,'$$ORIGIN:$(CUDA_LIB)'
 
 CUDA_OBJECTS := $(call objects,$(wildcard kernels/*.cu kernels/*/*.cu src/cuda/*.c))
 
 $(CUDA_MODULE): $(CUDA_OBJECTS) $(MODULE) src/cuda/exports.map
 	$(CXX) -shared -fopenmp $(LDFLAGS) -Wl,-z,nodelete,--version-script=src/cuda/exports.map $(CUDA_RPATH) $(CUDA_OBJECTS) $(MODULE) \
-	  -L$(CUDA_LIB) -lcudart_static -lz -ldl -lrt -lpthread -o $@
+	  $(CUDA_LIBRARIES) -o $@
+
+# Objects from two toolkits must not meet, so they depend on a file that changes with it.
+$(CUDA_OBJECTS): $(BUILD)/gen/toolkit
+$(BUILD)/gen/toolkit: TOOLKIT := $(CUDA_HOME) $(CUDA_RELEASE) $(CUDA_ARCH)
+$(BUILD)/gen/toolkit: FORCE
+	@mkdir -p $(@D)
+	@echo '$(TOOLKIT)' | cmp -s - $@ || echo '$(TOOLKIT)' >$@
 
 $(BUILD)/obj/%.o: %.cu
 	@mkdir -p $(@D)

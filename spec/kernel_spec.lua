@@ -11,6 +11,43 @@ local function scale(args)
   return gb.kernel { name = "scale", source = SOURCE, args = args or { "float32*", "float32", "int64" } }
 end
 
+-- Each leaves 0 + 1 + ... + 31 in out[0], from one warp. The toolkit's headers declare int64_t too.
+local WITH_HEADERS = {
+  ["cooperative_groups.h"] = [[
+    #include <cooperative_groups.h>
+    #include <cooperative_groups/reduce.h>
+    namespace cg = cooperative_groups;
+    __global__ void total(int64_t *out) {
+      auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+      *out = cg::reduce(warp, (int)warp.thread_rank(), cg::plus<int>());
+    }]],
+  ["curand_kernel.h"] = [[
+    #include <curand_kernel.h>
+    __global__ void total(int64_t *out) {
+      curandStatePhilox4_32_10_t state;
+      curand_init(1, threadIdx.x, 0, &state);
+      if (curand_uniform(&state) > 0) atomicAdd((unsigned long long *)out, threadIdx.x);
+    }]],
+  ["cub/block/block_reduce.cuh"] = [[
+    #include <cub/block/block_reduce.cuh>
+    __global__ void total(int64_t *out) {
+      __shared__ cub::BlockReduce<int64_t, 32>::TempStorage scratch;
+      int64_t sum = cub::BlockReduce<int64_t, 32>(scratch).Sum(threadIdx.x);
+      if (threadIdx.x == 0) *out = sum;
+    }]],
+}
+
+-- Whether the toolkit that was built with has this header, in a form that NVRTC takes.
+local function with_header(header)
+  local home, release = h.read(h.build .. "/gen/toolkit"):match "^(%S+) (%S+)"
+  if header:find "^cub/" then
+    local major, minor = release:match "(%d+)%.(%d+)"
+    return h.with(100 * major + minor >= 1204, "CUDA 12.4 or later", header)
+  end
+  local found = h.shell(("ls %s/include %s/targets/*/include"):format(home, home)):find(header, 1, true)
+  return header ~= "curand_kernel.h" or h.with(found, "cuRAND's headers", header)
+end
+
 local ONE_BLOCK = { grid = 1, block = 32 }
 
 describe("gb.kernel", function()
@@ -47,6 +84,25 @@ describe("gb.kernel", function()
         gb.kernel,
         { name = "scale", source = SOURCE:gsub("= factor", "= fator"), args = {} }
       )
+    end)
+
+    for header, source in pairs(WITH_HEADERS) do
+      if with_header(header) then
+        it("takes a source that includes " .. header, function()
+          local total = gb.kernel { name = "total", source = source, args = { "int64*" } }
+          h.fails("args[1] is int32*", gb.kernel, { name = "total", source = source, args = { "int32*" } })
+          if h.gpu then
+            local out = gb.zeros(1, { dtype = "int64", device = h.gpu })
+            total(ONE_BLOCK, out)
+            assert.equal(496, out:item())
+          end
+        end)
+      end
+    end
+
+    it("takes a source that declares int64_t as Linux does", function()
+      local source = "typedef long int64_t; __global__ void k(int64_t *x) { long *same = x; }"
+      assert.is_function(gb.kernel { name = "k", source = source, args = { "int64*" } })
     end)
 
     it("refuses args that the function does not have", function()

@@ -33,11 +33,14 @@ static const char *const header_texts[] = {HEADERS(TEXT)}, *const header_paths[]
     X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) \
     X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)
 /* clang-format on */
+enum { MOST_CHIPS = 128 };
+
 #define DECLARE(name) __typeof__(name) *(name);
 static struct {
     FUNCTIONS(DECLARE)
-    int major, minor, newest_chip;
-    char file[64]; /* whose name has the patch level too */
+    int major, minor;
+    int chips[MOST_CHIPS], chip_count; /* those that it has machine code for */
+    char file[64];                     /* whose name has the patch level too */
     unsigned long headers_checksum;
 } nvrtc;
 
@@ -52,13 +55,10 @@ static gb_status open_library(void) {
     char path[PATH_MAX];
     if (dladdr((void *)nvrtc.nvrtcVersion, &library_info) && realpath(library_info.dli_fname, path))
         snprintf(nvrtc.file, sizeof nvrtc.file, "%.63s", strrchr(path, '/') + 1);
-    int count = 0;
     nvrtc.nvrtcVersion(&nvrtc.major, &nvrtc.minor);
-    nvrtc.nvrtcGetNumSupportedArchs(&count);
-    int chips[count + 1];
-    chips[0] = 0;
-    nvrtc.nvrtcGetSupportedArchs(chips + 1);
-    nvrtc.newest_chip = chips[count];
+    nvrtc.nvrtcGetNumSupportedArchs(&nvrtc.chip_count);
+    if (nvrtc.chip_count > MOST_CHIPS) return GB_FAIL("NVRTC lists more than %d chips", MOST_CHIPS);
+    nvrtc.nvrtcGetSupportedArchs(nvrtc.chips);
     for (int i = 0; i < GB_COUNT(header_texts); i++)
         nvrtc.headers_checksum =
             crc32_z(nvrtc.headers_checksum, (const Bytef *)header_texts[i], strlen(header_texts[i]));
@@ -83,14 +83,17 @@ static gb_status take_image(nvrtcProgram program, bool machine_code, gb_bytes *i
     return GB_OK;
 }
 
-/* Products are not contracted into FMAs, so that fusing changes no bit. */
-#define OPTIONS "--fmad=false", "-std=c++17", "-default-device", "-w"
+/* Products are not contracted into FMAs, so that fusing changes no bit. From CUDA 13 on, CUB and libcu++ are in
+ * a folder of their own. */
+#define OPTIONS                                                                                                \
+    "--fmad=false", "-std=c++17", "-default-device", "-w", ("-I" GB_CUDA_INCLUDE),                             \
+        ("-I" GB_CUDA_INCLUDE "/cccl")
 #define STRING(...) #__VA_ARGS__
 #define STRING_OF(...) STRING(__VA_ARGS__)
 
 static gb_status run_compiler(const char *name, const char *source, const char *target, bool machine_code,
                               gb_bytes *image) {
-    const char *toolkit_headers = "-I" GB_CUDA_HOME "/include", *options[] = {target, toolkit_headers, OPTIONS};
+    const char *options[] = {target, OPTIONS};
     nvrtcProgram program;
     nvrtcResult result =
         nvrtc.nvrtcCreateProgram(&program, source, name, GB_COUNT(header_texts), header_texts, header_paths);
@@ -102,14 +105,25 @@ static gb_status run_compiler(const char *name, const char *source, const char *
     return status;
 }
 
+/* The chip itself if NVRTC knows it, else the nearest lower one, or 0. Of 90, 100 and 120, chip 103 gets 100.
+ */
+static int nearest_known_chip(int chip) {
+    int nearest = 0;
+    for (int i = 0; i < nvrtc.chip_count; i++)
+        if (nvrtc.chips[i] <= chip && nvrtc.chips[i] > nearest) nearest = nvrtc.chips[i];
+    return nearest;
+}
+
 gb_status gb_compile(const char *name, const char *source, int chip, gb_bytes *image, int64_t *compiled) {
     static _Atomic bool opened;
     GB_TRY(gb_open_once(&opened, open_library));
-    /* A chip newer than the toolkit gets PTX, which its driver finishes. */
-    bool machine_code = chip <= nvrtc.newest_chip;
+    int known = nearest_known_chip(chip);
+    if (!known)
+        return GB_FAIL("NVRTC %d.%d no longer compiles for sm_%d; build with an older CUDA toolkit",
+                       nvrtc.major, nvrtc.minor, chip);
+    bool machine_code = known == chip; /* any other gets PTX, which its driver finishes */
     char target[32], *key;
-    snprintf(target, sizeof target, "-arch=%s_%d", machine_code ? "sm" : "compute",
-             machine_code ? chip : nvrtc.newest_chip);
+    snprintf(target, sizeof target, "-arch=%s_%d", machine_code ? "sm" : "compute", known);
     if (asprintf(&key, "NVRTC %d.%d %s %s %s headers %lx\n%s", nvrtc.major, nvrtc.minor, nvrtc.file, target,
                  STRING_OF(OPTIONS), nvrtc.headers_checksum, source) < 0)
         return GB_FAIL_MEMORY("out of memory");

@@ -5,7 +5,7 @@ local gb = core.gb
 
 local MOST_ARGUMENTS = 32
 local PRELUDE = "typedef unsigned char uint8_t; typedef int int32_t; typedef unsigned uint32_t; "
-  .. "typedef long int64_t; typedef unsigned long uint64_t;\n#line 1\n"
+  .. "typedef %s int64_t; typedef unsigned %s uint64_t;\n#line 1\n"
 
 ---@class gibbous.Parameter
 ---@field dtype gibbous.Dtype
@@ -37,13 +37,22 @@ local function parse_parameters(args)
   return parameters
 end
 
+---NVRTC has no <stdint.h>. A typedef may be repeated only with the same type, and the toolkit's headers make
+---int64_t a long long, where Linux makes it a long.
+---@param source string
+---@return string
+local function prelude(source)
+  local long = source:find "#%s*include" and not source:find "typedef%s+long%s+int64_t" and "long long" or "long"
+  return PRELUDE:format(long, long)
+end
+
 ---The user's source, whose lines keep their numbers, and then assertions that `args` describes it.
 ---@param name string an identifier
 ---@param source string
 ---@param parameters gibbous.Parameter[]
 ---@return string
 local function complete(name, source, parameters)
-  local lines = { PRELUDE .. source, '\n#include "templates/signature.cuh"\n#line 1 "args"' }
+  local lines = { prelude(source) .. source, '\n#include "templates/signature.cuh"\n#line 1 "args"' }
   local function assertion(call, message, ...)
     lines[#lines + 1] = ('static_assert(gb_signature::%s, "%s");'):format(call, message:format(...))
   end
