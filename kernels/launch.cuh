@@ -43,8 +43,7 @@ template <class... Parameters, class... Arguments>
 gb_status launch(gb_device *device, void (*kernel)(Parameters...), dim3 grid, int threads, int shared_bytes,
                  Arguments... arguments) {
     cudaStream_t stream = gb_use_gpu(device)->stream;
-    if (shared_bytes >= 32 << 10)
-        GB_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+    if (shared_bytes >= 32 << 10) GB_TRY(gb_allow_shared_memory((const void *)kernel, shared_bytes));
     kernel<<<grid, threads, shared_bytes, stream>>>(arguments...);
     return gb_cuda_status(cudaGetLastError());
 }

@@ -2,12 +2,14 @@
 
 SPECS ?= $(wildcard spec/*_spec.lua)
 PROBE := $(BUILD)/spec/probe.so
+STATES := $(BUILD)/spec/states.so
+FAKE_CUDA := $(if $(NVCC),$(BUILD)/spec/fake_cuda.so)
 KERNEL_CHECK := $(BUILD)/spec/kernel_check.so
 RUN_SPECS = GIBBOUS_BUILD=$(abspath $(BUILD)) GIBBOUS_DEVICE=$(or $(DEVICE),$(GIBBOUS_DEVICE)) GIBBOUS_DATA=$(DATA) \
             GIBBOUS_REFERENCE=$(or $(GIBBOUS_REFERENCE),$(abspath $(wildcard ../shared/data))) tools/run-specs
 
 .PHONY: test-large
-test: all $(PROBE)
+test: all $(PROBE) $(STATES) $(FAKE_CUDA)
 	@$(RUN_SPECS) $(SPECS)
 
 test-large: all $(PROBE)
@@ -22,13 +24,26 @@ gpu-check: test
 	done
 
 kernel-check: DEVICE = cpu
-kernel-check: all $(PROBE) $(KERNEL_CHECK)
+kernel-check: all $(PROBE) $(STATES) $(KERNEL_CHECK)
 	@HOST_FLAGS="-l kernel_check" BUSTED_FLAGS="--exclude-tags=large,process" GIBBOUS_CACHE=$(abspath $(BUILD))/kernel-cache \
 	  $(RUN_SPECS) $(SPECS)
 
 $(PROBE): $(BUILD)/obj/spec/support/probe.o
 	@mkdir -p $(@D)
 	$(CC) -shared $(LDFLAGS) $^ -lm -o $@
+
+$(STATES): $(BUILD)/obj/spec/support/states.o $(MODULE)
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) $^ -o $@
+
+# The back end, with the fake's functions in place of CUDA's. In fake-gpu/ it goes by the name of each library that
+# it stands for, beside the module, so that putting that folder in LD_LIBRARY_PATH is enough.
+$(BUILD)/obj/spec/support/fake_cuda.o: private EXTRA_FLAGS := $(CUDA_INCLUDES)
+$(BUILD)/spec/fake_cuda.so: $(BUILD)/obj/spec/support/fake_cuda.o $(CUDA_OBJECTS) $(MODULE)
+	@mkdir -p $(@D)/fake-gpu
+	$(CXX) -shared -fopenmp $(LDFLAGS) -Wl,-z,nodelete,-z,muldefs,-Bsymbolic $(CUDA_RPATH) $^ $(CUDA_LIBRARIES) -o $@
+	for name in libgibbous-cuda.so libcuda.so.1 libcublas.so.$(CUDA_MAJOR); do ln -sf ../$(@F) $(@D)/fake-gpu/$$name; done
+	ln -sf ../../lib/gibbous.so $(@D)/fake-gpu/
 
 $(KERNEL_CHECK): $(call objects,tools/kernel_check.c $(addprefix src/cuda/,codegen.c variant.c compile.c cache.c)) $(MODULE)
 	@mkdir -p $(@D)
@@ -37,7 +52,7 @@ $(KERNEL_CHECK): $(call objects,tools/kernel_check.c $(addprefix src/cuda/,codeg
 C_FILES = $(shell find src tools spec -name '*.c')
 FORMATTED = $(shell find src kernels tools spec -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 LUA_FOLDERS := lua types scripts spec tools
-TIDY := $(addprefix tidy/,$(filter-out $(if $(NVCC),,src/cuda/%) $(if $(MPI_LIBS),,src/mpi/%),$(C_FILES)))
+TIDY := $(addprefix tidy/,$(filter-out $(if $(NVCC),,src/cuda/% %/fake_cuda.c) $(if $(MPI_LIBS),,src/mpi/%),$(C_FILES)))
 
 .PHONY: $(TIDY)
 $(TIDY): tidy/%: $(BUILD)/gen/modules.def

@@ -64,6 +64,23 @@ if h.with_gpu "tensors on different devices, and faults on the GPU" then
     end)
   end)
 
+  describe("an upload", function()
+    it("has read the host's memory by the time it returns, even behind queued work", function()
+      local busy = gb.ones(2048, 2048, { device = h.gpu })
+      for _, count in ipairs { 1, 1000, 1 << 18, (1 << 18) + 1, 1 << 22 } do
+        local source, copies = gb.empty(count, { device = "cpu" }), {}
+        for i = 1, 11 do
+          busy:matmul(busy):free()
+          copies[i] = source:fill_(i):to(h.gpu)
+        end
+        source:fill_(0)
+        for i, copy in ipairs(copies) do
+          assert.is_true(copy:eq(i):all())
+        end
+      end
+    end)
+  end)
+
   describe("a fault on the GPU", function()
     it("from a bad index, a kernel that does not compile or too large a tensor leaves it usable", function()
       gb.set_device(h.gpu)

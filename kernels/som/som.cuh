@@ -104,7 +104,7 @@ gb_status launch_together(gb_device *device, void (*kernel)(Run<T>, Plan), int b
     run.matches = matches.data;
     void *arguments[] = {&run, &plan};
     cudaStream_t stream = gb_use_gpu(device)->stream;
-    GB_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+    GB_TRY(gb_allow_shared_memory((const void *)kernel, shared_bytes));
     return gb_cuda_status(
         cudaLaunchCooperativeKernel((void *)kernel, blocks, threads, arguments, shared_bytes, stream));
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/launcher.h"
 #include "base/library.h"
 #include "base/util.h"
 
@@ -23,6 +24,8 @@ void gb_open_context(gb_context *context, const gb_backend *host_backend) {
 void gb_close_context(gb_context *context) {
     if (!context->ends_with_process) {
         gb_stop_gpus(context);
+        gb_storage_release(context->uploading[0]); /* an abandoned coroutine may have begun an upload */
+        gb_storage_release(context->uploading[1]);
         for (int i = 0; i < context->gpu_count; i++) gb_close_pool(&context->gpus[i]);
         free(context->gpus);
     }
@@ -70,17 +73,18 @@ static gb_status find_gpus(gb_context *context) {
     GB_TRY(cuda->count_devices(&count));
     if (count == 0) return GB_OK;
     count = (int)gb_min(count, GB_MAX_GPUS);
+    context->gpus_seen = count;
     context->gpus = calloc(count, sizeof *context->gpus);
     if (!context->gpus) return GB_FAIL_MEMORY("out of memory");
     for (int i = 0; i < count; i++) {
-        gb_device *gpu = &context->gpus[i];
+        if (cuda->check_device(i) != GB_OK) continue;
+        gb_device *gpu = &context->gpus[context->gpu_count++];
         gpu->ordinal = i;
         gpu->context = context;
         gpu->backend = cuda->backend;
         snprintf(gpu->name, sizeof gpu->name, "cuda:%d", i);
     }
-    context->gpu_count = count;
-    return GB_OK;
+    return context->gpu_count > 0 ? GB_OK : GB_ERROR; /* with the last one's message */
 }
 
 int gb_gpu_count(gb_context *context) {
@@ -95,10 +99,21 @@ const char *gb_why_no_gpu(gb_context *context) {
     return gb_gpu_count(context) == 0 ? context->why_no_gpu : NULL;
 }
 
-/* The ranks that mpirun starts on one machine take its GPUs in turn. */
-static long own_gpu(gb_context *context) {
-    const char *rank = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
-    return rank && gb_gpu_count(context) > 0 ? (long)(strtoul(rank, NULL, 10) % context->gpu_count) : 0;
+/* The ranks that a launcher starts on one machine take its GPUs in turn. There must be one. */
+static gb_device *own_gpu(gb_context *context) {
+    return &context->gpus[gb_find_launcher().local_rank % context->gpu_count];
+}
+
+static gb_status find_numbered_gpu(gb_context *context, const char *name, long ordinal, gb_device **device) {
+    for (int i = 0; i < context->gpu_count; i++) {
+        if (context->gpus[i].ordinal != ordinal) continue;
+        *device = &context->gpus[i];
+        return GB_OK;
+    }
+    if (ordinal < context->gpus_seen && open_cuda()->check_device((int)ordinal) != GB_OK)
+        return GB_FAIL("cannot use device \"%s\": %s", name, gb_message());
+    return GB_FAIL("cannot use device \"%s\": the last GPU is %s", name,
+                   context->gpus[context->gpu_count - 1].name);
 }
 
 gb_status gb_find_device(gb_context *context, const char *name, gb_device **device) {
@@ -106,17 +121,14 @@ gb_status gb_find_device(gb_context *context, const char *name, gb_device **devi
         *device = &context->host;
         return GB_OK;
     }
-    const gb_device *usual = context->default_device;
-    long ordinal = usual && !gb_is_host(usual) ? usual->ordinal : own_gpu(context);
     const char *number = strncmp(name, "cuda:", 5) == 0 ? strchr(name, ':') + 1 : "";
-    if (*number && strspn(number, "0123456789") == strlen(number))
-        ordinal = strtol(number, NULL, 10);
-    else if (strcmp(name, "cuda") != 0)
+    bool numbered = *number && strspn(number, "0123456789") == strlen(number);
+    if (!numbered && strcmp(name, "cuda") != 0)
         return GB_FAIL("device must be \"cpu\", \"cuda\" or \"cuda:N\", got \"%s\"", name);
     if (gb_gpu_count(context) == 0) return GB_FAIL("cannot use device \"%s\": %s", name, context->why_no_gpu);
-    if (ordinal >= context->gpu_count)
-        return GB_FAIL("cannot use device \"%s\": the last GPU is cuda:%d", name, context->gpu_count - 1);
-    *device = &context->gpus[ordinal];
+    if (numbered) return find_numbered_gpu(context, name, strtol(number, NULL, 10), device);
+    gb_device *usual = context->default_device;
+    *device = usual && !gb_is_host(usual) ? usual : own_gpu(context);
     return GB_OK;
 }
 
@@ -126,7 +138,7 @@ static gb_status choose_default_device(gb_context *context) {
         if (gb_find_device(context, name, &context->default_device) == GB_OK) return GB_OK;
         return GB_FAIL("GIBBOUS_DEVICE: %s", gb_message());
     }
-    context->default_device = gb_gpu_count(context) > 0 ? &context->gpus[own_gpu(context)] : &context->host;
+    context->default_device = gb_gpu_count(context) > 0 ? own_gpu(context) : &context->host;
     if (context->gpu_is_broken) fprintf(stderr, "gibbous: running on the CPU: %s\n", context->why_no_gpu);
     return GB_OK;
 }

@@ -45,8 +45,9 @@ struct gb_context {
 
     gb_device *default_device; /* NULL until it is first needed */
     int gpu_count;             /* -1 until they have been looked for */
-    gb_device *gpus;
-    bool gpu_is_broken; /* a driver is installed, but refuses */
+    gb_device *gpus;           /* those that can be used, so gpus[0] need not be cuda:0 */
+    int gpus_seen;             /* with those that are too old */
+    bool gpu_is_broken;        /* a driver is installed, but refuses */
     char why_no_gpu[512];
     gb_device host;
 

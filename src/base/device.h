@@ -78,6 +78,7 @@ struct gb_device {
 typedef struct {
     const gb_backend *backend;
     gb_status (*count_devices)(int *count);
+    gb_status (*check_device)(int ordinal); /* fails for a GPU that is too old */
 } gb_cuda_exports;
 
 static inline bool gb_is_host(const gb_device *device) { return device->ordinal < 0; }

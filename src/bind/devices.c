@@ -29,8 +29,11 @@ static int l_devices(lua_State *L) {
     count_arguments(L, 0);
     lua_newtable(L);
     lua_pushliteral(L, "cpu"), lua_rawseti(L, -2, 1);
-    for (int i = 0; i < gb_gpu_count(gb_state(L)); i++)
-        lua_pushfstring(L, "cuda:%d", i), lua_rawseti(L, -2, i + 2);
+    gb_context *context = gb_state(L);
+    for (int i = 0; i < gb_gpu_count(context); i++) {
+        lua_pushstring(L, context->gpus[i].name);
+        lua_rawseti(L, -2, i + 2);
+    }
     return 1;
 }
 

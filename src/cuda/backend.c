@@ -1,4 +1,5 @@
 /* backend.c: GPUs as devices: contexts, memory and errors. */
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -6,50 +7,64 @@
 #include "cuda/gpu.h"
 
 static gb_status create_resources(gb_device *device, gb_gpu *gpu) {
+    GB_TRY(gb_attach_gpu(device));
     struct cudaDeviceProp properties;
     GB_CUDA(cudaGetDeviceProperties(&properties, device->ordinal));
     gpu->chip = 10 * properties.major + properties.minor;
     gpu->multiprocessors = properties.multiProcessorCount;
     gpu->shared_bytes = (int)properties.sharedMemPerBlockOptin;
     snprintf(device->description, sizeof device->description, "%s, sm_%d", properties.name, gpu->chip);
-    if (gpu->chip < GB_OLDEST_CHIP)
-        return GB_FAIL("it needs compute capability 8.0 or later, got %s; choose --device cpu",
-                       device->description);
 
-    gb_forget_current_gpu();
-    GB_CUDA(cudaSetDevice(device->ordinal));
     GB_CUDA(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking));
-    GB_CUDA(cudaHostAlloc((void **)&device->mailbox, sizeof(gb_mailbox), cudaHostAllocMapped));
-    *device->mailbox = (gb_mailbox){0};
+    GB_CUDA(cudaHostAlloc((void **)&gpu->mailbox, sizeof *gpu->mailbox, cudaHostAllocMapped));
+    *gpu->mailbox = (gb_mailbox){0};
+    device->mailbox = gpu->mailbox;
     size_t bytes = GB_TICKETS * sizeof *gpu->tickets + sizeof *gpu->step;
     GB_CUDA(cudaMalloc((void **)&gpu->tickets, bytes));
     gpu->step = (gb_i64 *)(gpu->tickets + GB_TICKETS);
     return gb_cuda_status(cudaMemsetAsync(gpu->tickets, 0, bytes, gpu->stream));
 }
 
-static gb_status start(gb_device *device) {
-    gb_gpu *gpu = calloc(1, sizeof *gpu);
-    if (!gpu) return GB_FAIL_MEMORY("out of memory");
-    if (create_resources(device, gpu) != GB_OK) {
-        free(gpu);
-        return GB_FAIL("cannot use device \"%s\": %s", device->name, gb_message());
-    }
-    device->state = gpu;
-    return GB_OK;
-}
+static void free_block(void *block) { cudaFree(block); }
 
-static void stop(gb_device *device) {
-    gb_gpu *gpu = gb_use_gpu(device);
-    gb_gpu_close_feeder(gpu);
-    cudaStreamSynchronize(gpu->stream);
+/* Any of these may never have been made. Failures are ignored: on a lost device, every call fails. */
+static void release_resources(gb_gpu *gpu) {
     gb_gpu_close_cublas(gpu);
     gb_gpu_close_cusolver(gpu);
     gb_gpu_close_cudnn(gpu);
+    gb_gpu_close_modules(gpu);
+    tdestroy(gpu->blocks, free_block);
+    if (gpu->tickets) cudaFree(gpu->tickets);
+    if (gpu->staging) cudaFreeHost(gpu->staging);
+    if (gpu->mailbox) cudaFreeHost(gpu->mailbox);
+    if (gpu->stream) cudaStreamDestroy(gpu->stream);
+    cudaGetLastError();
+}
+
+/* On the current device. */
+static void discard_state(gb_device *device) {
+    gb_gpu *gpu = device->state;
+    gb_gpu_close_feeder(gpu);
+    if (gpu->stream) cudaStreamSynchronize(gpu->stream);
+    gb_run_between_captures(release_resources, gpu);
     gb_plan_cache_clear(&gpu->kernels);
     free(gpu);
-    cudaDeviceReset();
     device->state = NULL;
+    device->mailbox = NULL;
     gb_forget_current_gpu();
+}
+
+static gb_status start(gb_device *device) {
+    device->state = calloc(1, sizeof(gb_gpu));
+    if (!device->state) return GB_FAIL_MEMORY("out of memory");
+    if (create_resources(device, device->state) == GB_OK) return GB_OK;
+    discard_state(device);
+    return GB_FAIL("cannot use device \"%s\": %s", device->name, gb_message());
+}
+
+static void stop(gb_device *device) {
+    gb_use_gpu(device);
+    discard_state(device);
 }
 
 static gb_status wait(gb_device *device) {
@@ -64,26 +79,28 @@ static gb_status memory_info(gb_device *device, int64_t *free_bytes, int64_t *to
     return GB_OK;
 }
 
+static int compare_addresses(const void *a, const void *b) {
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
 static gb_status allocate(gb_device *device, int64_t bytes, void **block) {
-    gb_use_gpu(device);
-    gb_status status = gb_cuda_status(cudaMalloc(block, bytes));
-    if (status != GB_OK) *block = NULL;
-    return status;
+    gb_gpu *gpu = gb_use_gpu(device);
+    void *fresh;
+    *block = NULL;
+    GB_CUDA(cudaMalloc(&fresh, bytes));
+    if (!tsearch(fresh, &gpu->blocks, compare_addresses)) {
+        cudaFree(fresh);
+        return GB_FAIL_MEMORY("out of memory");
+    }
+    *block = fresh;
+    return GB_OK;
 }
 
 static void deallocate(gb_device *device, void *block) {
-    cudaStreamSynchronize(
-        gb_use_gpu(device)->stream); /* queued kernels may still use it; their errors stay to be reported */
+    gb_gpu *gpu = gb_use_gpu(device);
+    cudaStreamSynchronize(gpu->stream); /* queued kernels may still use it; their errors stay to be reported */
+    tdelete(block, &gpu->blocks, compare_addresses);
     cudaFree(block);
-}
-
-/* A copy from ordinary host memory returns once that memory has been read. */
-static gb_status upload(gb_device *device, void *to, const void *host, int64_t bytes) {
-    if (bytes >= 256 * GB_MIB) { /* which repays the feeder's start */
-        GB_TRY(gb_gpu_begin_upload(device, to, host, bytes));
-        return gb_gpu_end_upload(device);
-    }
-    return gb_cuda_status(cudaMemcpyAsync(to, host, bytes, cudaMemcpyHostToDevice, gb_use_gpu(device)->stream));
 }
 
 static gb_status download(gb_device *device, void *host, const void *from, int64_t bytes) {
@@ -104,7 +121,7 @@ static const gb_backend cuda_backend = {
     .memory_info = memory_info,
     .allocate = allocate,
     .deallocate = deallocate,
-    .upload = upload,
+    .upload = gb_gpu_upload,
     .download = download,
     .begin_upload = gb_gpu_begin_upload,
     .end_upload = gb_gpu_end_upload,
@@ -116,6 +133,7 @@ static const gb_backend cuda_backend = {
 };
 
 static gb_status count_devices(int *count) {
+    gb_forget_current_gpu();
     cudaError_t error = cudaGetDeviceCount(count);
     if (error == cudaErrorInsufficientDriver)
         return GB_FAIL("the NVIDIA driver is too old for CUDA %d; update it, or build with an older toolkit",
@@ -126,4 +144,14 @@ static gb_status count_devices(int *count) {
     return GB_OK;
 }
 
-const gb_cuda_exports gb_cuda = {&cuda_backend, count_devices};
+static gb_status check_device(int ordinal) {
+    int major, minor;
+    gb_forget_current_gpu();
+    GB_CUDA(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal));
+    GB_CUDA(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal));
+    if (10 * major + minor >= GB_OLDEST_CHIP) return GB_OK;
+    return GB_FAIL("cuda:%d has compute capability %d.%d, and gibbous needs %d.%d or later", ordinal, major,
+                   minor, GB_OLDEST_CHIP / 10, GB_OLDEST_CHIP % 10);
+}
+
+const gb_cuda_exports gb_cuda = {&cuda_backend, count_devices, check_device};

@@ -37,25 +37,28 @@ static gb_status open_library(void) {
     return GB_OK;
 }
 
-/* A workspace of its own keeps cuBLAS from allocating while a graph is captured. It goes with the context. */
+/* A workspace of its own keeps cuBLAS from allocating while a graph is captured. */
 static gb_status create_handle(gb_device *device, gb_gpu *gpu) {
     static _Atomic bool opened;
     GB_TRY(gb_open_once(&opened, open_library));
     size_t free_bytes, total_bytes;
     GB_CUDA(cudaMemGetInfo(&free_bytes, &total_bytes));
     if (free_bytes < 1024 * GB_MIB) gb_trim_pool(device);
-    void *workspace;
+    if (!gpu->cublas_workspace) {
+        void *workspace;
+        GB_CUDA(cudaMalloc(&workspace, WORKSPACE_BYTES));
+        gpu->cublas_workspace = workspace;
+    }
     cublasHandle_t handle;
-    GB_CUDA(cudaMalloc(&workspace, WORKSPACE_BYTES));
-    gb_status status = check(cublas.cublasCreate_v2(&handle));
-    if (status != GB_OK) return cudaFree(workspace), status;
+    GB_TRY(check(cublas.cublasCreate_v2(&handle)));
     gpu->cublas = handle;
     GB_TRY(check(cublas.cublasSetStream_v2(handle, gpu->stream)));
-    return check(cublas.cublasSetWorkspace_v2(handle, workspace, WORKSPACE_BYTES));
+    return check(cublas.cublasSetWorkspace_v2(handle, gpu->cublas_workspace, WORKSPACE_BYTES));
 }
 
 void gb_gpu_close_cublas(gb_gpu *gpu) {
     if (gpu->cublas) cublas.cublasDestroy_v2(gpu->cublas);
+    if (gpu->cublas_workspace) cudaFree(gpu->cublas_workspace);
 }
 
 /* cuBLAS is column-major, so it is asked for the transposed product, b' a'. */

@@ -58,7 +58,17 @@ static void *lead(void *argument) {
     return NULL;
 }
 
-/* What a failure leaves of the stream and the events goes with the context. */
+/* Accepts what a failed `create` leaves. */
+static void destroy(feeder *f) {
+    if (f->stream) cudaStreamSynchronize(f->stream); /* the last slots may still be crossing */
+    if (f->slots) cudaFreeHost(f->slots);
+    for (int i = 0; i < 2 * f->members; i++)
+        if (f->crossed[i / 2][i % 2]) cudaEventDestroy(f->crossed[i / 2][i % 2]);
+    if (f->handover) cudaEventDestroy(f->handover);
+    if (f->stream) cudaStreamDestroy(f->stream);
+    free(f);
+}
+
 static gb_status create(feeder *f) {
     GB_CUDA(cudaStreamCreateWithFlags(&f->stream, cudaStreamNonBlocking));
     GB_CUDA(cudaEventCreateWithFlags(&f->handover, cudaEventDisableTiming));
@@ -67,7 +77,6 @@ static gb_status create(feeder *f) {
     GB_CUDA(cudaHostAlloc((void **)&f->slots, (size_t)2 * f->members * SLOT_BYTES, cudaHostAllocDefault));
     sem_init(&f->ordered, 0, 0), sem_init(&f->done, 0, 0);
     int error = pthread_create(&f->leader, NULL, lead, f);
-    if (error) cudaFreeHost(f->slots);
     return error ? GB_FAIL("cannot start a thread: %s", strerror(error)) : GB_OK;
 }
 
@@ -94,7 +103,10 @@ gb_status gb_gpu_begin_upload(gb_device *device, void *to, const void *host, int
         if (!(f = calloc(1, sizeof *f))) return GB_FAIL_MEMORY("out of memory");
         f->ordinal = device->ordinal, f->members = (int)gb_min(omp_get_max_threads(), MOST_MEMBERS);
         gb_status status = create(f);
-        if (status != GB_OK) return free(f), status;
+        if (status != GB_OK) {
+            destroy(f);
+            return status;
+        }
         gpu->feeder = f;
     }
     GB_TRY(follow(f->stream, gpu->stream, f->handover));
@@ -111,5 +123,5 @@ void gb_gpu_close_feeder(gb_gpu *gpu) {
     f->to = NULL;
     sem_post(&f->ordered);
     pthread_join(f->leader, NULL);
-    free(f);
+    destroy(f);
 }

@@ -11,6 +11,11 @@
 
 gb_driver_functions gb_driver;
 
+struct gb_module {
+    struct gb_module *next;
+    CUmodule module;
+};
+
 static gb_status open_driver(void) {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY); /* a started device has loaded it */
     gb_driver = (gb_driver_functions){dlsym(driver, "cuModuleLoadData"),
@@ -33,6 +38,26 @@ static CUresult find_function(CUmodule module, gb_bytes image, const char *name,
     return gb_driver.get_function(function, module, symbol);
 }
 
+static gb_status keep_module(gb_gpu *gpu, CUmodule module) {
+    struct gb_module *kept = malloc(sizeof *kept);
+    if (!kept) {
+        gb_driver.unload_module(module);
+        return GB_FAIL_MEMORY("out of memory");
+    }
+    *kept = (struct gb_module){gpu->modules, module};
+    gpu->modules = kept;
+    return GB_OK;
+}
+
+void gb_gpu_close_modules(gb_gpu *gpu) {
+    while (gpu->modules) {
+        struct gb_module *kept = gpu->modules;
+        gpu->modules = kept->next;
+        gb_driver.unload_module(kept->module);
+        free(kept);
+    }
+}
+
 static gb_status load_image(gb_device *device, gb_bytes image, const char *name, CUfunction *function) {
     CUmodule module;
     CUresult result = gb_driver.load_module(&module, image.data);
@@ -42,7 +67,8 @@ static gb_status load_image(gb_device *device, gb_bytes image, const char *name,
     }
     GB_DRIVER(result);
     result = find_function(module, image, name, function);
-    if (result != CUDA_SUCCESS) gb_driver.unload_module(module);
+    if (result == CUDA_SUCCESS) return keep_module(gb_use_gpu(device), module);
+    gb_driver.unload_module(module);
     if (result == CUDA_ERROR_NOT_FOUND) return GB_FAIL("the source has no __global__ function called %s", name);
     return gb_cuda_status((cudaError_t)result);
 }

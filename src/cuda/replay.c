@@ -69,10 +69,10 @@ static gb_status capture(gb_device *device, const gb_replay *replay, int64_t ste
                          cudaGraphExec_t *executable) {
     gb_gpu *gpu = gb_use_gpu(device);
     cudaGraph_t graph;
-    GB_CUDA(cudaStreamBeginCapture(gpu->stream, cudaStreamCaptureModeRelaxed));
+    GB_CUDA(gb_begin_capture(gpu->stream));
     gb_status status = run_steps(device, replay, 1, steps);
     if (status == GB_OK) status = gb_gpu_advance_clock(device, steps);
-    cudaError_t error = cudaStreamEndCapture(gpu->stream, &graph);
+    cudaError_t error = gb_end_capture(gpu->stream, &graph);
     if (error != cudaSuccess) return status == GB_OK ? gb_cuda_status(error) : status;
     if (status == GB_OK) status = gb_cuda_status(cudaGraphInstantiate(executable, graph, 0));
     cudaGraphDestroy(graph);
