@@ -1,4 +1,5 @@
 # make sanitize [SPECS=files]: specs under AddressSanitizer, UBSan and LeakSanitizer, in a CPU-only build of its own.
+# make race-check: Lua states on several threads under ThreadSanitizer, likewise.
 
 FAULTS := $(BUILD)/spec/faults.so
 
@@ -22,6 +23,14 @@ sanitize:
 	  ASAN_OPTIONS=allocator_may_return_null=1:malloc_context_size=8 \
 	  $(MAKE) --no-print-directory test SANITIZED=1 BUILD=$(BUILD)/sanitize DEVICE=cpu CUDA_HOME= MPI_LIBS= \
 	  ISAS=baseline SPECS="$(if $(filter file,$(origin SPECS)),$(SANITIZED_SPECS),$(SPECS))"
+
+# libgomp is not instrumented, and its own threads would be reported. ThreadSanitizer cannot lay out its memory
+# under some kernels' address randomisation, hence setarch.
+.PHONY: race-check
+race-check:
+	@OMP_NUM_THREADS=1 TSAN_OPTIONS=halt_on_error=1 WRAPPER="$$(setarch -R true 2>/dev/null && echo setarch -R)" \
+	  $(MAKE) --no-print-directory test SANITIZED=1 SANITIZERS=-fsanitize=thread BUILD=$(BUILD)/race-check DEVICE=cpu \
+	  CUDA_HOME= MPI_LIBS= ISAS=baseline SPECS=spec/states_spec.lua
 
 ifdef SANITIZED
 COMPILE += $(SANITIZERS) -O1 -g1 -fno-lto -fno-omit-frame-pointer -Wno-format-truncation
