@@ -76,6 +76,35 @@ h.each_device("memory", function(device)
     assert.is_true(peak <= 4 * 33 * 4 * MIB + 256 * MIB)
   end)
 
+  -- A collection reads the whole list, so the lengths at each one add up to the collector's work.
+  for how, wrap in pairs { eagerly = function(f) return f end, ["in a fused call"] = gb.fuse } do
+    it("is collected in linear time beside a growing list, with tensors made " .. how .. " #large", function()
+      local STEPS, list, work, counting = 16000, {}, 0, true
+      local counter = {}
+      function counter.__gc()
+        work = work + #list
+        if counting then
+          setmetatable({}, counter)
+        end
+      end
+      local make = wrap(function()
+        return gb.ones(100000)
+      end)
+      local peak = peak_of(function()
+        setmetatable({}, counter)
+        for step = 1, STEPS do
+          for _ = 1, 30 do
+            list[#list + 1] = { step }
+          end
+          make()
+        end
+      end)
+      counting = false
+      assert.is_true(work / STEPS < 50000, work / STEPS) -- one collection for each MiB would make it over 100,000
+      assert.is_true(peak <= 2 * 1024 * collectgarbage "count")
+    end)
+  end
+
   it("is not spent on the temporaries of a composed function #large", function()
     local x = gb.rand(1024, 4096)
     assert.is_true(peak_of(function()

@@ -30,6 +30,8 @@ typedef struct {
 typedef struct {
     int64_t charged_at_young; /* counters.bytes_charged at the last collection */
     int64_t live;             /* bytes in use after the last full one, or the least after any since */
+    int64_t young_cost;       /* what the last young collection took, as a number of bytes */
+    int64_t debt;             /* of the collections before fused kernels, in the same bytes */
     double next_full_time;
 } gb_collector;
 

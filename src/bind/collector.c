@@ -4,6 +4,17 @@
 #include "base/util.h"
 #include "bind/bind.h"
 
+/* Time is weighed against memory at about the rate at which a core writes it. */
+#define BYTES_A_SECOND 8e9
+#define TOLERATED_DEBT (512 * GB_MIB)
+
+/* Below this, storing every temporary is cheaper than asking the collector which ones are dead. */
+enum { WORTH_COLLECTING = 256 << 10 };
+
+static int64_t heap_bytes(lua_State *L) {
+    return (int64_t)gb_max(lua_gc(L, LUA_GCCOUNT), 0) * 1024; /* a finaliser is told -1 */
+}
+
 void gb_collect_fully(lua_State *L) {
     gb_context *context = gb_state(L);
     gb_collector *pace = &context->collector;
@@ -21,17 +32,38 @@ void gb_collect_fully(lua_State *L) {
 void gb_collect_young(lua_State *L) {
     gb_context *context = gb_state(L);
     gb_collector *pace = &context->collector;
+    double start = omp_get_wtime();
     lua_gc(L, LUA_GCSTEP, 1 << 30);
+    double end = omp_get_wtime();
+    pace->young_cost = (int64_t)((end - start) * BYTES_A_SECOND);
     pace->charged_at_young = context->counters.bytes_charged;
     pace->live = gb_min(pace->live, context->counters.bytes_in_use);
     int64_t excess = context->counters.bytes_in_use - 2 * pace->live;
-    if (excess > pace->live / 2 + 128 * GB_MIB || (excess > GB_MIB && omp_get_wtime() > pace->next_full_time))
+    if (excess > pace->live / 2 + 128 * GB_MIB || (excess > GB_MIB && end > pace->next_full_time))
         gb_collect_fully(L);
 }
 
+/* A young collection is usually quick, but it reads the whole of any old table that has changed. Beside a list
+ * that grows at each step, one for every MiB of tensors would make the loop quadratic. So a slow one is put off
+ * until it is due as many bytes as it costs: after one of 5 ms, that is 40 MB. No more than the size of Lua's
+ * heap is held back that way, whatever the clock said. */
 void gb_pace_collector(lua_State *L, gb_context *context, int64_t upcoming_bytes) {
     const gb_collector *pace = &context->collector;
     int64_t allowance = gb_max(gb_max(GB_MIB, 2 * upcoming_bytes), pace->live / 2);
-    if (context->counters.bytes_charged - pace->charged_at_young + upcoming_bytes > allowance)
-        gb_collect_young(L);
+    int64_t due = context->counters.bytes_charged - pace->charged_at_young + upcoming_bytes;
+    if (due <= allowance) return;
+    if (due > pace->young_cost || due > heap_bytes(L)) gb_collect_young(L);
+}
+
+/* A collection may spare `bytes` of stores. What it costs beyond that is a debt, which later calls pay off by
+ * storing. Skipped stores decide which kernel runs, so the clock gets a say only once the debt is large, and
+ * only beside a heap that is larger than the stores. */
+void gb_collect_before_storing(lua_State *L, int64_t bytes) {
+    if (bytes < WORTH_COLLECTING) return;
+    gb_collector *pace = &gb_state(L)->collector;
+    pace->debt = gb_max(pace->debt - 2 * bytes, 0); /* each is written, and read or evicted */
+    if (heap_bytes(L) <= 4 * bytes) pace->debt = 0;
+    if (pace->debt > TOLERATED_DEBT) return;
+    gb_collect_young(L);
+    pace->debt += pace->young_cost;
 }

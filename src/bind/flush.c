@@ -3,15 +3,12 @@
 #include "fusion/tape.h"
 #include "program/scan.h"
 
-/* Below this, storing every temporary is cheaper than asking the collector which ones are dead. */
-enum { WORTH_COLLECTING = 256 << 10 };
-
 /* Lua has no reference counts, but a young collection finalises the handles of dead temporaries, and the tape
  * then skips their stores. */
 static gb_status try_flush(lua_State *L, gb_context *context, bool fused) {
     gb_tape *tape = context->tape;
     if (context->recording) return gb_tape_is_long(tape) ? gb_scan_keep(context->recording) : GB_OK;
-    if (fused && gb_tape_store_cost(tape) >= WORTH_COLLECTING) gb_collect_young(L);
+    if (fused) gb_collect_before_storing(L, gb_tape_store_cost(tape));
     gb_status status = gb_tape_flush(tape);
     if (status == GB_NO_MEMORY) {
         gb_collect_fully(L);
