@@ -30,6 +30,37 @@ h.each_device("without mpirun, a job #process", function(device)
   end)
 end)
 
+describe("under another launcher, a process #process", function()
+  local function run(environment, code)
+    return h.shell(("%s %s/bin/gibbous --device cpu -e %s"):format(environment, h.quote(h.build), h.quote(code)))
+  end
+
+  for launcher, variable in pairs {
+    ["MPICH's mpiexec"] = "PMI_SIZE",
+    MVAPICH = "MV2_COMM_WORLD_SIZE",
+    ["srun without PMIx"] = "SLURM_STEP_NUM_TASKS",
+  } do
+    it("refuses every distributed call, and makes others, under " .. launcher, function()
+      local output, status = run(
+        variable .. "=2",
+        [[local d, x = gb.distributed, gb.ones(3, 2)
+          for _, call in ipairs { d.rank, d.size, d.barrier } do print(pcall(call)) end
+          for _, call in ipairs { d.shard, d.all_reduce_, d.broadcast_, d.all_gather } do print(pcall(call, x)) end
+          print(pcall(gb.kmeans, x, 1, { distributed = true }))
+          print(gb.kmeans(x, 1).inertia)]]
+      )
+      local _, refusals = output:gsub("false[^\n]*one of 2 %(" .. variable .. "%)[^\n]*srun %-%-mpi=pmix\n", "")
+      assert.same({ 0, 8, "0.0" }, { status, refusals, output:match "(%S+)\n$" }, output)
+    end)
+  end
+
+  it("is one rank if it is alone, as a Slurm batch script is", function()
+    for _, environment in ipairs { "PMI_SIZE=1", "SLURM_NTASKS=4", "SLURM_STEP_NUM_TASKS=4 PMI_SIZE=1" } do
+      assert.equal("1\n", (run(environment, "print(gb.distributed.size())")))
+    end
+  end)
+end)
+
 local has_mpi = h.read(h.build .. "/lib/libgibbous-mpi.so") and select(2, h.shell "command -v mpirun") == 0
 
 if h.with(has_mpi, "Open MPI", "jobs under mpirun #process") then
@@ -50,6 +81,17 @@ if h.with(has_mpi, "Open MPI", "jobs under mpirun #process") then
   end)
 
   describe("under mpirun, a job #process", function()
+    it("keeps distributed calls to the thread that made the first", function()
+      local code = [[
+        gb.distributed.barrier()
+        local other, call = require("states").open(), "require('gibbous').distributed.barrier()"
+        other:run(call)
+        other:start(call)
+        print(pcall(other.finish, other))]]
+      local output, status = job(2, "cpu", "-e " .. h.quote(code))
+      assert.same({ 0, 2 }, { status, (select(2, output:gsub("only the thread that made the first", ""))) }, output)
+    end)
+
     for name, case in pairs {
       ["an error on one rank"] = {
         "if d.rank() == 2 then error 'out of cheese' end d.barrier()",

@@ -129,7 +129,8 @@ end
 ---@param labels? gibbous.Tensor n classes, or for regression n values or rows of values
 ---@return gibbous.Knn
 function Model:fit(X, labels)
-  local _ <close> = ranks.guard(check_model(self).distributed)
+  local _ <close> = ranks.guard_if_asked(self)
+  check_model(self)
   local dtype = self.dtype or HOLDS[check.ndim(X, "X", 2):dtype()] or "float64"
   local rows = rows_of(self, check.ndim(X, "X", 2), "X", { dtype = dtype, distributed = self.distributed })
   if rows.total == 0 or X:size(2) == 0 then
@@ -161,7 +162,6 @@ end
 ---@return gibbous.Tensor measures distances in float64, squared if they are Euclidean
 ---@return gibbous.Tensor rows
 local function search(self, Q, k)
-  local _ <close> = ranks.guard(check_model(self).distributed)
   local rows = check_fitted(self)
   local most = Q == nil and rows.total - 1 or rows.total
   k = check.integer(k or self.k, "k")
@@ -194,6 +194,7 @@ end
 ---@return gibbous.Tensor distances m × k
 ---@return gibbous.Tensor indices m × k
 function Model:kneighbors(Q, k, options)
+  local _ <close> = ranks.guard_if_asked(self)
   local squared = check.flag(check.options(options, "squared").squared, "squared")
   local measures, rows = search(self, Q, k)
   if squared == (self.metric == "euclidean") then
@@ -233,6 +234,7 @@ end
 ---@param Q? gibbous.Tensor m × d; without it, each fitted point is predicted from its others
 ---@return gibbous.Tensor
 function Model:predict(Q)
+  local _ <close> = ranks.guard_if_asked(self)
   check_fitted(self)
   local dtype, labels = self.rows.dtype, self.labels
   if not labels then
@@ -271,6 +273,7 @@ end
 ---@return gibbous.Tensor distances
 ---@return gibbous.Tensor indices
 function knn.search(X, Q, k, options)
+  local _ <close> = ranks.guard_if_asked(options)
   options = check.options(options, "squared, metric, dtype, device, distributed")
   local model <close> = knn.new {
     k = k,

@@ -30,6 +30,22 @@ for _, dtype in ipairs { "float32", "float64", "int64", "int32", "uint8" } do
     same(operation, gb.full({ 2, 3 }, ranks[operation](ranks)), x)
   end
 end
+for _, count in ipairs { 1, 70, 1000 } do -- lengths that Open MPI gives to its plain loop, to vectors, and to both
+  local function reduced(value, dtype, operation)
+    return group.all_reduce_(gb.full(count, value, { dtype = dtype }), operation):totable()
+  end
+  for _, case in ipairs {
+    { 200, "uint8", "sum", 200 * size % 256 },
+    { 201, "uint8", "prod", math.tointeger(201 ^ size) % 256 },
+    { rank == 1 and 200 or 100, "uint8", "max", 200 },
+    { (1 << 31) - 1, "int32", "sum", (((1 << 31) - 1) * size + (1 << 31)) % (1 << 32) - (1 << 31) },
+    { math.maxinteger, "int64", "sum", math.maxinteger * size },
+  } do
+    for _, value in ipairs(reduced(table.unpack(case, 1, 3))) do
+      assert(value == case[4], ("the %s %s of %d values is %d"):format(case[2], case[3], count, value))
+    end
+  end
+end
 same("mean", { (size + 1) / 2 }, group.all_reduce_(gb.full(1, rank + 0.0), "mean"))
 same("NaN", { 0 / 0, size }, group.all_reduce_(gb.tensor { rank == size and 0 / 0 or 1, rank }, "max"))
 same("any", { 1, 0 }, group.all_reduce_(gb.tensor { rank == 1, false }))
@@ -137,6 +153,50 @@ if size > 1 then
   fails((last and "" or "rank " .. size .. " failed: .*") .. "NaN in row 1", model.fit, model, bad)
   fails("NaN in row 1", model.kneighbors, model, bad)
   fails("NaN in row 1", gb.kmeans, bad, 1, ALL)
+
+  -- Only the last rank makes each mistake. The sum after it would pair with the wrong call unless all gave up.
+  local rows = gb.range(1, 8):reshape(4, 2):to "float32"
+  local map = gb.som.new { rows = 2, cols = 2, dim = 2 }
+  local function method(name)
+    return function(options)
+      return map[name](map, rows, options)
+    end
+  end
+  for _, call in ipairs {
+    function(options)
+      return gb.kmeans(rows, 2, options)
+    end,
+    function(options)
+      return gb.cov(rows, options)
+    end,
+    function(options)
+      return gb.corrcoef(rows, options)
+    end,
+    function(options)
+      return gb.knn.search(rows, rows, 1, options)
+    end,
+    method "init",
+    method "batch_step",
+    method "train",
+  } do
+    for _, mistake in ipairs {
+      { "misspelt", { distributed = true, misspelt = 1 } },
+      { "abacus", { distributed = true, device = "abacus" } },
+      { "true or false", { distributed = "yes" } },
+    } do
+      fails(mistake[1], call, last and mistake[2] or ALL)
+      same("a sum after a bad option", { size }, group.all_reduce_(gb.ones(1)))
+    end
+  end
+  local query = gb.ones(1, 1)
+  fails("misspelt", model.kneighbors, model, query, 1, { misspelt = last or nil })
+  model:fit(gb.full({ 1, 1 }, rank + 0.0), gb.ones(1, { dtype = "int64" }))
+  for _, call in ipairs { model.kneighbors, model.predict, model.fit } do
+    model.k = last and 0 or 1
+    fails("k must be", call, model, query)
+    same("a sum after a bad field", { size }, group.all_reduce_(gb.ones(1)))
+  end
+  model.k = 1
   same("after the errors", { { size } }, (select(2, model:kneighbors(gb.full({ 1, 1 }, 9.0)))))
 end
 

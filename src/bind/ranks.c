@@ -1,25 +1,49 @@
 /* ranks.c: the primitives behind gb.distributed. Their tensors are contiguous, on the host, and the caller's
  * own. */
 #include <dlfcn.h>
-#include <stdlib.h>
 
+#include "base/launcher.h"
 #include "base/library.h"
 #include "bind/bind.h"
 #include "mpi/ranks.h"
 
+/* A process is one rank, however many Lua states it has. */
 static const gb_mpi_exports *mpi;
 static int rank, size = 1;
+static _Thread_local bool started_here; /* MPI may be called only from the thread that started it */
+
+static gb_status start_mpi(void) {
+    if (!gb_find_launcher().suits_open_mpi) return GB_OK;
+    mpi = gb_open_sibling("libgibbous-mpi.so", "gb_mpi", true); /* Open MPI's plug-ins need its symbols */
+    if (!mpi)
+        return GB_FAIL("the MPI module is missing; install Open MPI (libopenmpi-dev) and build again (%s)",
+                       dlerror());
+    mpi->start(&rank, &size);
+    started_here = true;
+    return GB_OK;
+}
+
+/* Under a launcher that Open MPI cannot talk to, every process would take itself for the whole job. */
+static gb_status join_job(void) {
+    static bool tried;
+    if (!tried) GB_TRY(start_mpi());
+    tried = true;
+    gb_launcher launcher = gb_find_launcher();
+    if (size > 1 || launcher.ranks <= 1) return GB_OK;
+    return GB_FAIL(
+        "this process is one of %ld (%s), but cannot reach the others through its launcher; start the "
+        "job with Open MPI's mpirun, or with srun --mpi=pmix",
+        launcher.ranks, launcher.variable);
+}
 
 /* core.start_ranks() -> rank from 1, size */
 static int l_start_ranks(lua_State *L) {
-    if (!mpi && (getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK"))) {
-        mpi = gb_open_sibling("libgibbous-mpi.so", "gb_mpi", true); /* Open MPI's plug-ins need its symbols */
-        if (!mpi)
-            gb_raise(L, "the MPI module is missing; install Open MPI (libopenmpi-dev) and build again (%s)",
-                     dlerror());
-        mpi->start(&rank, &size);
-    }
-    lua_pushinteger(L, rank + 1), lua_pushinteger(L, size);
+    static _Atomic bool joined;
+    gb_check(L, gb_open_once(&joined, join_job));
+    if (mpi && !started_here)
+        gb_raise(L, "only the thread that made the first distributed call can make others");
+    lua_pushinteger(L, rank + 1);
+    lua_pushinteger(L, size);
     return 2;
 }
 

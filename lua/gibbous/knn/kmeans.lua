@@ -86,8 +86,8 @@ end
 ---@param options? gibbous.KmeansOptions
 ---@return gibbous.Clusters
 function plain.kmeans(X, k, options)
+  local _ <close> = ranks.guard_if_asked(options)
   options = check.options(options, "iterations, init, device, distributed")
-  local _ <close> = ranks.guard(options.distributed)
   local rows = stream.rows(check.ndim(X, "X", 2), {
     device = options.device,
     dtype = check.float_dtype(X),

@@ -1,4 +1,4 @@
--- gb.distributed: the ranks of an MPI job. Without mpirun there is one.
+-- gb.distributed: the ranks of an MPI job. Without a launcher there is one.
 local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local ranks = require "gibbous.parallel.ranks"
@@ -28,7 +28,7 @@ end
 ---@param operation? "sum"|"mean"|"prod"|"min"|"max"
 ---@return gibbous.Tensor
 function distributed.all_reduce_(x, operation)
-  local _ <close> = ranks.guard(true)
+  local _ <close> = ranks.guard()
   operation = check.choice(operation, "operation", { "sum", "mean", "prod", "min", "max" })
   if operation == "mean" then
     return ranks.all_reduce_(check.float(x, "x"), "sum"):div_(distributed.size())
@@ -40,14 +40,14 @@ end
 ---@param root? integer
 ---@return gibbous.Tensor
 function distributed.broadcast_(x, root)
-  local _ <close> = ranks.guard(true)
+  local _ <close> = ranks.guard()
   return ranks.broadcast_(check.tensor(x, "x"), check.integer(root or 1, "root", 1, distributed.size()))
 end
 
 ---@param x gibbous.Tensor|number
 ---@return gibbous.Tensor
 function distributed.all_gather(x)
-  local _ <close> = ranks.guard(true)
+  local _ <close> = ranks.guard()
   local rows = type(x) == "number"
       and gb.tensor(x, { dtype = math.type(x) == "float" and "float64" or "int64" })
     or check.tensor(x, "x")

@@ -49,15 +49,26 @@ local guard = setmetatable({}, {
 })
 
 ---For a <close> variable: an error on one rank within its scope becomes an error on all.
----@param distributed any the caller's option
----@return table?
-function ranks.guard(distributed)
-  if not check.flag(distributed, "distributed") then
-    return nil
-  end
+---@return table
+function ranks.guard()
   core.start_ranks()
   known = nil
   return guard
+end
+
+---The guard, if a function's options or a model say `distributed`. It comes before any check of them, since the
+---other ranks must hear of a bad option too.
+---@param options any
+---@return table?
+function ranks.guard_if_asked(options)
+  local asked = type(options) == "table" and rawget(options, "distributed")
+  if not asked then
+    return nil
+  elseif asked ~= true then
+    local _ <close> = ranks.guard()
+    check.flag(asked, "distributed")
+  end
+  return ranks.guard()
 end
 
 ---@param x gibbous.Tensor
@@ -73,7 +84,8 @@ local HOST = { device = "cpu" }
 ---@param operation "sum"|"prod"|"min"|"max"
 ---@return gibbous.Tensor x
 function ranks.all_reduce_(x, operation)
-  local buffer <close> = gb.tensor(x, { device = "cpu", dtype = x:dtype() == "bool" and "int32" or nil })
+  local is_bytes = core.dtypes[x:dtype()].bytes == 1 -- Open MPI's vector sums of those saturate, where ours wrap
+  local buffer <close> = gb.tensor(x, { device = "cpu", dtype = is_bytes and "int32" or nil })
   local extreme = (operation == "min" or operation == "max") and check.is_float(x) -- MPI may drop a NaN there
   local missing = extreme and buffer:isnan():to "uint8"
   ranks.agree(("takes the %s of %s"):format(operation, describe(x)))

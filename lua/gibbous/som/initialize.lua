@@ -111,8 +111,8 @@ end
 ---@param options? gibbous.SomStart
 ---@return gibbous.Som
 return function(map, X, options)
+  local _ <close> = ranks.guard_if_asked(options)
   options = check.options(options, "method, device, distributed")
-  local _ <close> = ranks.guard(options.distributed)
   local method = check.choice(options.method, "method", { "pca", "sample", "uniform" })
   state.place(map, options.device)
   local rows = state.rows(map, X, 1, options.distributed):verified()

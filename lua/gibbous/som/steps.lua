@@ -145,8 +145,8 @@ end
 ---@param options? gibbous.SomBatchStep
 ---@return gibbous.Som
 function steps.batch_step(map, X, options)
+  local _ <close> = ranks.guard_if_asked(options)
   options = check.options(options, "sigma, radius, device, distributed")
-  local _ <close> = ranks.guard(options.distributed)
   state.place(map, options.device)
   local rows = state.rows(map, X, 0, options.distributed)
   local sigma, radius = setting("sigma", options.sigma), setting("radius", options.radius)

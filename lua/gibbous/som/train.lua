@@ -84,9 +84,9 @@ end
 ---@param options? gibbous.SomTraining
 ---@return gibbous.Som
 return function(map, X, options)
+  local _ <close> = ranks.guard_if_asked(options)
   options =
     check.options(options, "mode, epochs, steps, rate, sigma, radius, on_epoch, resume, device, distributed")
-  local _ <close> = ranks.guard(options.distributed)
   state.place(map, options.device)
   local online = check.choice(options.mode, "mode", { "batch", "online" }) == "online"
   X = online and state.samples(map, X, 1) or state.rows(map, X, 1, options.distributed):verified() --[[@as any]]

@@ -93,8 +93,8 @@ end
 ---@param options? gibbous.CovOptions
 ---@return gibbous.Tensor
 function plain.cov(X, Y, options)
+  local _ <close> = ranks.guard_if_asked(options)
   options = check.options(options, "ddof, nan, device, distributed")
-  local _ <close> = ranks.guard(options.distributed)
   local ddof = check.not_negative(options.ddof or 1, "ddof")
   local x, y, pairwise, dtype = check_columns(X, Y, options)
   local m = moments(x, y, pairwise)
@@ -134,8 +134,8 @@ end
 ---@param options? gibbous.CorrcoefOptions
 ---@return gibbous.Tensor
 function plain.corrcoef(X, Y, options)
+  local _ <close> = ranks.guard_if_asked(options)
   options = check.options(options, "method, nan, device, distributed")
-  local _ <close> = ranks.guard(options.distributed)
   local x, y, pairwise, dtype = check_columns(X, Y, options)
   if check.choice(options.method, "method", { "pearson", "spearman" }) == "spearman" then
     local a = whole(x)
