@@ -28,7 +28,7 @@ sanitize:
 # under some kernels' address randomisation, hence setarch.
 .PHONY: race-check
 race-check:
-	@OMP_NUM_THREADS=1 TSAN_OPTIONS=halt_on_error=1 WRAPPER="$$(setarch -R true 2>/dev/null && echo setarch -R)" \
+	@OMP_NUM_THREADS=1 TSAN_OPTIONS=halt_on_error=1 $$(setarch -R true 2>/dev/null && echo setarch -R) \
 	  $(MAKE) --no-print-directory test SANITIZED=1 SANITIZERS=-fsanitize=thread BUILD=$(BUILD)/race-check DEVICE=cpu \
 	  CUDA_HOME= MPI_LIBS= ISAS=baseline SPECS=spec/states_spec.lua
 

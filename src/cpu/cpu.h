@@ -23,7 +23,7 @@ enum { GB_PARALLEL_WORK = 1 << 16 };
 int gb_cpu_threads(int64_t tasks, int64_t work);
 
 /* Compiles a hot function for wider vectors too, chosen when the library loads. */
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) /* which crashes in the code that picks a clone */
 #define GB_VECTORISED __attribute__((target_clones("default", "avx2", "avx512f")))
 #else
 #define GB_VECTORISED

@@ -33,7 +33,7 @@ function gb.current_device() end
 ---@param name string "cpu", "cuda" or "cuda:N"
 function gb.set_device(name) end
 
----The names of all the devices, with `"cpu"` first.
+---The names of all the devices, with `"cpu"` first. A GPU that is too old is left out.
 ---
 ---```lua
 ---print(table.concat(gb.devices(), ", "))
@@ -41,7 +41,7 @@ function gb.set_device(name) end
 ---@return string[]
 function gb.devices() end
 
----The number of GPUs.
+---The number of GPUs that can be used.
 ---
 ---```lua
 ---print(gb.device_count())
@@ -74,7 +74,8 @@ function gb.info() end
 ---@param device? string|integer a name, or CUDA's number; the default device
 function gb.init(device) end
 
----Releases every GPU with its tensors, and resets the generator. The next use starts again.
+---Releases all that this Lua state holds on GPUs, its tensors included, and resets the generator. The next use
+---starts again. Other Lua states and the host program keep what is theirs.
 ---
 ---```lua
 ---gb.shutdown()
