@@ -24,11 +24,11 @@ sanitize:
 	  $(MAKE) --no-print-directory test SANITIZED=1 BUILD=$(BUILD)/sanitize DEVICE=cpu CUDA_HOME= MPI_LIBS= \
 	  ISAS=baseline SPECS="$(if $(filter file,$(origin SPECS)),$(SANITIZED_SPECS),$(SPECS))"
 
-# libgomp is not instrumented, and its own threads would be reported. ThreadSanitizer cannot lay out its memory
-# under some kernels' address randomisation, hence setarch.
+# ThreadSanitizer cannot see the locks of libgomp, hence one OpenMP thread; nor the one under which glibc reads the
+# time zone afresh unless TZ is set. It cannot lay out its memory under some kernels' randomisation, hence setarch.
 .PHONY: race-check
 race-check:
-	@OMP_NUM_THREADS=1 TSAN_OPTIONS=halt_on_error=1 $$(setarch -R true 2>/dev/null && echo setarch -R) \
+	@OMP_NUM_THREADS=1 TZ=UTC TSAN_OPTIONS=halt_on_error=1 $$(setarch -R true 2>/dev/null && echo setarch -R) \
 	  $(MAKE) --no-print-directory test SANITIZED=1 SANITIZERS=-fsanitize=thread BUILD=$(BUILD)/race-check DEVICE=cpu \
 	  CUDA_HOME= MPI_LIBS= ISAS=baseline SPECS=spec/states_spec.lua
 
