@@ -91,7 +91,12 @@ function methods.to(matrix, ...)
   return state.matrix(pattern, values, offsets)
 end
 
-for _, part in ipairs { require "gibbous.sparse.dia.entries", require "gibbous.sparse.dia.products", layer.methods, methods } do
+for _, part in ipairs {
+  require "gibbous.sparse.dia.entries",
+  require "gibbous.sparse.dia.products",
+  layer.methods,
+  methods,
+} do
   publish.table("gb.dia:", part, true, state.methods)
 end
 
