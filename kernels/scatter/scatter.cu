@@ -6,14 +6,26 @@
  * Bound  Memory bandwidth: the source is read once. */
 #include "launch.cuh"
 
+extern "C" {
+#include "routines/scatter/target.h"
+}
+
 namespace {
 
 struct Job {
     const gb_u64 *rows;    /* sorted */
     const gb_i64 *sources; /* where each came from */
     const int *refused;
-    int64_t count, size, inner, piece, pieces;
+    int64_t count, inner, piece, pieces;
+    gb_scatter_target layout;
 };
+
+/* A contiguous target has kernels of its own, which are spared the divisions. */
+template <bool STRIDED>
+__device__ int64_t offset_of(const Job &job, int64_t outer, int64_t row, int64_t column) {
+    int64_t position = (outer * job.layout.rows + row) * job.inner + column;
+    return STRIDED ? gb_scatter_offset(&job.layout, position) : position;
+}
 
 __global__ void resolve(int64_t count, const gb_i64 *indices, int64_t size, Pairs pairs, int *refused,
                         gb_fault *fault) {
@@ -24,11 +36,11 @@ __global__ void resolve(int64_t count, const gb_i64 *indices, int64_t size, Pair
     pairs.keys[i] = row, pairs.values[i] = i;
 }
 
-template <class T> __global__ void assign(int64_t threads, Job job, const T *source, T *target) {
+template <bool STRIDED, class T> __global__ void assign(int64_t threads, Job job, const T *source, T *target) {
     int64_t t = thread_index(), column = t % job.inner, i = t / job.inner % job.count,
             outer = t / job.inner / job.count;
     if (t >= threads || *job.refused || (i + 1 < job.count && job.rows[i + 1] == job.rows[i])) return;
-    target[(outer * job.size + job.rows[i]) * job.inner + column] =
+    target[offset_of<STRIDED>(job, outer, job.rows[i], column)] =
         source[(outer * job.count + job.sources[i]) * job.inner + column];
 }
 
@@ -40,14 +52,14 @@ struct Place {
           first(t / job.inner % job.pieces * job.piece), end(min(first + job.piece, job.count)) {}
 };
 
-template <class T, class Sum>
+template <bool STRIDED, class T, class Sum>
 __device__ void deliver(const Job &job, const Place &at, gb_u64 row, Sum sum, T *target) {
-    T &element = target[(at.outer * job.size + row) * job.inner + at.column];
+    T &element = target[offset_of<STRIDED>(job, at.outer, row, at.column)];
     element = sum + element;
 }
 
 /* heads: the part of a segment that began in an earlier piece. tails: of one that begins here and goes on. */
-template <class T, class Sum>
+template <bool STRIDED, class T, class Sum>
 __global__ void add_pieces(int64_t threads, Job job, const T *__restrict__ source, Sum *heads, Sum *tails,
                            T *target) {
     constexpr int AHEAD = 8;
@@ -75,13 +87,13 @@ __global__ void add_pieces(int64_t threads, Job job, const T *__restrict__ sourc
             else if (goes_on)
                 tails[t] = sum;
             else
-                deliver(job, at, row, sum, target);
+                deliver<STRIDED>(job, at, row, sum, target);
             if (next < at.end) row = job.rows[next], continued = false, sum = 0;
         }
     }
 }
 
-template <class T, class Sum>
+template <bool STRIDED, class T, class Sum>
 __global__ void join_pieces(int64_t threads, Job job, const Sum *heads, const Sum *tails, T *target) {
     int64_t t = thread_index();
     if (t >= threads || *job.refused) return;
@@ -92,30 +104,43 @@ __global__ void join_pieces(int64_t threads, Job job, const Sum *heads, const Su
     Sum sum = tails[t];
     for (int64_t first = at.end; first < job.count && job.rows[first] == row; first += job.piece)
         sum += heads[t += job.inner];
-    deliver(job, at, row, sum, target);
+    deliver<STRIDED>(job, at, row, sum, target);
 }
 
-template <class T, class Sum>
+template <bool STRIDED, class T, class Sum>
 gb_status scatter(gb_device *device, const Job &job, const gb_tensor *source, const gb_tensor *target,
                   bool add) {
     if (!add)
-        return launch_each(device, assign<T>, gb_numel(&source->shape), job, data_of<T>(source),
+        return launch_each(device, assign<STRIDED, T>, gb_numel(&source->shape), job, data_of<T>(source),
                            data_of<T>(target));
     int64_t threads = source->shape.size[0] * job.pieces * job.inner;
     Scratch<Sum> ends(device);
     GB_TRY(ends.allocate(2 * threads));
-    GB_TRY(launch_each(device, add_pieces<T, Sum>, threads, job, data_of<T>(source), ends.data,
+    GB_TRY(launch_each(device, add_pieces<STRIDED, T, Sum>, threads, job, data_of<T>(source), ends.data,
                        ends.data + threads, data_of<T>(target)));
     if (job.pieces == 1) return GB_OK;
-    return launch_each(device, join_pieces<T, Sum>, threads, job, ends.data, ends.data + threads,
+    return launch_each(device, join_pieces<STRIDED, T, Sum>, threads, job, ends.data, ends.data + threads,
                        data_of<T>(target));
+}
+
+template <bool STRIDED>
+gb_status scatter_typed(gb_device *device, const Job &job, const gb_tensor *source, const gb_tensor *target,
+                        bool add) {
+    switch (target->dtype) {
+    case GB_F32: return scatter<STRIDED, float, double>(device, job, source, target, add);
+    case GB_F64: return scatter<STRIDED, double, double>(device, job, source, target, add);
+    case GB_I64: return scatter<STRIDED, gb_u64, gb_u64>(device, job, source, target, add);
+    case GB_I32: return scatter<STRIDED, gb_u32, gb_u32>(device, job, source, target, add);
+    default: return scatter<STRIDED, gb_u8, gb_u32>(device, job, source, target, add);
+    }
 }
 
 } // namespace
 
 gb_status gb_gpu_scatter(gb_device *device, const gb_tensor *indices, const gb_tensor *source,
                          const gb_tensor *target, bool add) {
-    int64_t count = source->shape.size[1], size = target->shape.size[1];
+    gb_scatter_target layout = gb_scatter_target_of(target, source);
+    int64_t count = source->shape.size[1], size = layout.rows;
     Scratch<gb_u64> memory(device);
     GB_TRY(memory.allocate(4 * count + 1));
     Pairs pairs = {memory.data, memory.data + count, (gb_i64 *)memory.data + 2 * count,
@@ -127,13 +152,9 @@ gb_status gb_gpu_scatter(gb_device *device, const gb_tensor *indices, const gb_t
     if (count > 1) GB_TRY(sort_pairs(device, pairs, count, gb_bits_for(size)));
 
     int64_t piece = gb_max(64, (int64_t)sqrt((double)count) / 4); /* balances the two kernels' longest loops */
-    Job job = {pairs.keys, pairs.values,          refused, count,
-               size,       source->shape.size[2], piece,   gb_ceil_div(count, piece)};
-    switch (target->dtype) {
-    case GB_F32: return scatter<float, double>(device, job, source, target, add);
-    case GB_F64: return scatter<double, double>(device, job, source, target, add);
-    case GB_I64: return scatter<gb_u64, gb_u64>(device, job, source, target, add);
-    case GB_I32: return scatter<gb_u32, gb_u32>(device, job, source, target, add);
-    default: return scatter<gb_u8, gb_u32>(device, job, source, target, add);
-    }
+    Job job = {
+        pairs.keys, pairs.values, refused, count, source->shape.size[2], piece, gb_ceil_div(count, piece),
+        layout};
+    return layout.ndim > 0 ? scatter_typed<true>(device, job, source, target, add)
+                           : scatter_typed<false>(device, job, source, target, add);
 }

@@ -50,6 +50,7 @@ static gb_status add_call(gb_scratch *scratch, gb_call *call) {
     describe(call, dtypes);
     const gb_tensor *first_result = &call->tensors[__builtin_ctz(call->writes)];
     for (int i = 0; i < call->count; i++) GB_TRY(gb_check_together(&call->tensors[i], first_result));
+    GB_TRY(gb_check_output(first_result));
     if (gb_numel(&first_result->shape) == 0) return allocate_results(call);
 
     gb_tensor originals[GB_CALL_TENSORS];

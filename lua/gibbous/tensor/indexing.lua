@@ -23,6 +23,16 @@ local function check_mask(view, axis, mask)
   end
 end
 
+---Indices that count from the start of their axis. A look-up in a row of ones checks each against that axis.
+---@param indices gibbous.Tensor
+---@param size integer
+---@return gibbous.Tensor
+local function from_the_start(indices, size)
+  indices = indices:to "int64"
+  local valid = gb.ones(1, { dtype = "int64", device = indices:device() }):expand(size):index_select(indices)
+  return gb.where(indices:lt(0), indices + (size + 1), indices) * valid
+end
+
 ---Folds all the selectors into one index over the axes they cover, taken as one.
 ---@param view gibbous.Tensor
 ---@param selectors any[] an axis, its tensor, an axis, ...
@@ -41,8 +51,8 @@ local function combine(view, selectors)
     end
     local size = shapes.product(shape, axis, last)
     selector = check.indices(selector, view)
-    if #selectors > 2 then -- a look-up checks each index against its own axis
-      selector = gb.range(1, size, { device = view:device() }):index_select(selector)
+    if #selectors > 2 then
+      selector = core.fused(from_the_start, selector, size)
     end
     index = index and (index - 1) * size + selector or selector
   end
@@ -90,16 +100,12 @@ function indexing.scatter(target, shape, axis, index, source, add)
     source = gb.full({}, source, { dtype = target:dtype(), device = target:device() })
   end
   local rows = source --[[@as gibbous.Tensor]]:expand(wanted):reshape(around[1], index:numel(), around[3])
-  local work = target:contiguous()
-  if rows:numel() > 0 then
-    if work:numel() == 0 then
-      check.fail "cannot index an axis of size 0"
-    end
-    core.routines.scatter(work:dtype(), index:flatten(), rows, work:reshape(around), add)
+  if rows:numel() == 0 then
+    return
+  elseif target:numel() == 0 then
+    check.fail "cannot index an axis of size 0"
   end
-  if not target:is_contiguous() then
-    target:copy_(work)
-  end
+  core.routines.scatter(target:dtype(), index:flatten():contiguous(), rows:contiguous(), target, add)
 end
 
 ---@param view gibbous.Tensor

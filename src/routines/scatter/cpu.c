@@ -3,6 +3,7 @@
 
 #include "base/util.h"
 #include "cpu/cpu.h"
+#include "routines/scatter/target.h"
 
 /* A task takes this many neighbouring columns of [outer, n, inner] all the way down. */
 enum { STRIP = 128 };
@@ -67,28 +68,49 @@ gb_status gb_cpu_cumsum(gb_device *device, const gb_tensor *x, const gb_tensor *
     return GB_OK;
 }
 
+/* Copies `width` elements, from a flat position on, between a target that is not contiguous and `row`. */
+static void exchange(const gb_tensor *target, const gb_scatter_target *layout, int64_t position, int width,
+                     char *row, bool to_target) {
+    int64_t bytes = gb_dtype_size(target->dtype);
+    EACH_COLUMN {
+        char *element = (char *)gb_data(target) + gb_scatter_offset(layout, position + c) * bytes;
+        char *copy = row + c * bytes;
+        memcpy(to_target ? element : copy, to_target ? copy : element, bytes);
+    }
+}
+
+/* Adds the source's rows that `order` lists, from 1, to one row. */
+static void add_rows(const columns *from, const int64_t *order, int64_t count, gb_dtype dtype, char *row) {
+    strip sums;
+    memset(&sums, 0, from->width * sizeof(double));
+    for (int64_t i = 0; i < count; i++)
+        add_row(&sums, dtype, from->top + (order[i] - 1) * from->pitch, from->width);
+    add_row(&sums, dtype, row, from->width);
+    write_row(&sums, dtype, row, from->width);
+}
+
 /* `rows` holds each source row's target, from 0, and `order` sorts them, from 1. */
 static void scatter_sorted(const int64_t *rows, const int64_t *order, const gb_tensor *source,
-                           const gb_tensor *target, bool add) {
-    int64_t count = source->shape.size[1];
+                           const gb_tensor *target, const gb_scatter_target *layout, bool add) {
+    int64_t count = source->shape.size[1], inner = source->shape.size[2], strips = gb_ceil_div(inner, STRIP);
+    int64_t bytes = gb_dtype_size(target->dtype);
+    bool strided = layout->ndim > 0;
 #pragma omp parallel for num_threads(gb_cpu_threads(strip_count(source), gb_numel(&source->shape)))
     for (int64_t task = 0; task < strip_count(source); task++) {
-        columns from = columns_of(source, task), to = columns_of(target, task);
+        columns from = columns_of(source, task);
+        int64_t top = task / strips * layout->rows * inner + task % strips * STRIP;
+        _Alignas(double) char staged[sizeof(strip)];
         for (int64_t first = 0, end = 0; first < count; first = end) {
-            int64_t row = rows[order[first] - 1];
+            int64_t row = rows[order[first] - 1], position = top + row * inner;
             while (end < count && rows[order[end] - 1] == row) end++;
-            char *destination = to.top + row * to.pitch;
-            if (!add) {
-                memcpy(destination, from.top + (order[end - 1] - 1) * from.pitch,
-                       (size_t)to.width * gb_dtype_size(target->dtype));
-                continue;
+            char *destination = strided ? staged : (char *)gb_data(target) + position * bytes;
+            if (add) {
+                if (strided) exchange(target, layout, position, from.width, staged, false);
+                add_rows(&from, order + first, end - first, target->dtype, destination);
+            } else {
+                memcpy(destination, from.top + (order[end - 1] - 1) * from.pitch, from.width * bytes);
             }
-            strip sums;
-            memset(&sums, 0, to.width * sizeof(double));
-            for (int64_t i = first; i < end; i++)
-                add_row(&sums, source->dtype, from.top + (order[i] - 1) * from.pitch, to.width);
-            add_row(&sums, target->dtype, destination, to.width);
-            write_row(&sums, target->dtype, destination, to.width);
+            if (strided) exchange(target, layout, position, from.width, staged, true);
         }
     }
 }
@@ -101,14 +123,15 @@ gb_status gb_cpu_scatter(gb_device *device, const gb_tensor *indices, const gb_t
     gb_tensor rows = gb_layout(GB_I64, &(gb_shape){2, {1, count}}), order = rows;
     rows.storage = order.storage = &memory, order.offset = count;
 
+    gb_scatter_target layout = gb_scatter_target_of(target, source);
     bool valid = true;
     for (int64_t i = 0, *row = gb_data(&rows); i < count && valid; i++) {
-        row[i] = gb_resolve_index(((const int64_t *)gb_data(indices))[i], target->shape.size[1], true,
+        row[i] = gb_resolve_index(((const int64_t *)gb_data(indices))[i], layout.rows, true,
                                   &device->mailbox->fault);
         valid = row[i] >= 0;
     }
     gb_status status = valid ? gb_cpu_argsort(device, &rows, &order, false) : GB_OK;
-    if (valid && status == GB_OK) scatter_sorted(gb_data(&rows), gb_data(&order), source, target, add);
+    if (valid && status == GB_OK) scatter_sorted(gb_data(&rows), gb_data(&order), source, target, &layout, add);
     gb_deallocate(device, memory.data, bytes);
     return status;
 }
