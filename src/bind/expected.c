@@ -1,5 +1,12 @@
 /* expected.c: messages that describe the value that was given. */
+#include "base/number_text.h"
 #include "bind/bind.h"
+
+/* As tostring, but with every digit that tells the number from its neighbours. */
+static const char *push_number(lua_State *L, int index) {
+    if (lua_isinteger(L, index)) return luaL_tolstring(L, index, NULL);
+    return lua_pushstring(L, gb_describe_number(lua_tonumber(L, index)).text);
+}
 
 static const char *push_description(lua_State *L, int index) {
     const gb_tensor *t = gb_to_tensor(L, index);
@@ -13,7 +20,7 @@ static const char *push_description(lua_State *L, int index) {
     case LUA_TSTRING:
         return lua_pushfstring(L, lua_rawlen(L, index) > 60 ? "a long string" : "\"%s\"",
                                lua_tostring(L, index));
-    case LUA_TNUMBER:
+    case LUA_TNUMBER: return push_number(L, index);
     case LUA_TBOOLEAN: return luaL_tolstring(L, index, NULL);
     default: return lua_pushfstring(L, "a %s", luaL_typename(L, index));
     }
@@ -32,4 +39,13 @@ gb_tensor *gb_check_tensor(lua_State *L, int index, const char *what) {
 /* core.expected(value, what, expected) */
 static int l_expected(lua_State *L) { gb_raise_expected(L, 1, luaL_checkstring(L, 2), luaL_checkstring(L, 3)); }
 
-void gb_open_expected(lua_State *L) { gb_set_private(L, (luaL_Reg[]){{"expected", l_expected}, {0}}); }
+/* core.describe_number(number) */
+static int l_describe_number(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TNUMBER);
+    push_number(L, 1);
+    return 1;
+}
+
+void gb_open_expected(lua_State *L) {
+    gb_set_private(L, (luaL_Reg[]){{"expected", l_expected}, {"describe_number", l_describe_number}, {0}});
+}

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/number_text.h"
 #include "bind/bind.h"
 #include "routines/linalg/matmul.h"
 
@@ -77,7 +78,7 @@ static int l_reduce(lua_State *L) {
     if (reduction->inputs == 2) check_second_input(L, &r, along_axes);
     r.axes = along_axes ? gb_check_axes(L, a.count, r.x.shape.ndim) : (1U << r.x.shape.ndim) - 1;
     r.ddof = gb_option_number(L, a.options, "ddof", 0);
-    if (!(r.ddof >= 0)) gb_raise(L, "ddof must be at least 0, got %g", r.ddof);
+    if (!(r.ddof >= 0)) gb_raise(L, "ddof must be at least 0, got %s", gb_describe_number(r.ddof).text);
     int out = gb_option_tensor(L, a.options, "out");
     r.blend = gb_option_blend(L, a.options, out);
     gb_dtype dtype =

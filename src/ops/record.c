@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/number_text.h"
 #include "base/util.h"
 #include "fusion/tape.h"
 
@@ -78,8 +79,11 @@ gb_status gb_broadcast_arguments(const gb_value *args, int count, gb_shape *shap
 
 static gb_status check_fits(gb_value value, gb_dtype dtype) {
     if (value.kind != GB_NUMBER || gb_fits(value.number, value.dtype, dtype)) return GB_OK;
-    return GB_FAIL("the number must fit in %s, got %.17g", gb_dtypes[dtype].name,
-                   gb_convert(value.number, value.dtype, GB_F64).f64);
+    const char *type = gb_dtypes[dtype].name;
+    if (value.dtype == GB_I64)
+        return GB_FAIL("the number must fit in %s, got %" PRId64, type, value.number.i64);
+    return GB_FAIL("the number must fit in %s, got %s", type,
+                   gb_describe_number(gb_convert(value.number, value.dtype, GB_F64).f64).text);
 }
 
 gb_status gb_record_copy(gb_value source, const gb_tensor *out) {

@@ -4,10 +4,20 @@ local gb = core.gb
 
 local check = { tensor = core.tensor, axis = core.axis, options = core.options, together = core.together }
 
+---Raises an error. A float that is given for `%s` keeps every digit that tells it from its neighbours.
 ---@param format string
 ---@param ... any
 function check.fail(format, ...)
-  core.raise(format:format(...))
+  local values, i = table.pack(...), 0
+  for conversion in format:gmatch "%%[-+ #%d.]*(.)" do
+    if conversion ~= "%" then
+      i = i + 1
+      if conversion == "s" and math.type(values[i]) == "float" then
+        values[i] = core.describe_number(values[i])
+      end
+    end
+  end
+  core.raise(format:format(table.unpack(values, 1, values.n)))
 end
 
 ---A shape as messages show it.
@@ -125,6 +135,58 @@ function check.float_dtype(x, other)
   return (x:dtype() == "float64" or other and other:dtype() == "float64") and "float64" or "float32"
 end
 
+---Whether x has a type of integers that float32 may round.
+---@param x gibbous.Tensor
+---@return boolean
+function check.is_wide_integer(x)
+  local dtype = x:dtype()
+  return dtype == "int64" or dtype == "int32"
+end
+
+---The float type in which an algorithm can work on x without rounding it first.
+---@param x gibbous.Tensor
+---@return gibbous.Dtype
+function check.working_dtype(x)
+  return check.is_wide_integer(x) and "float64" or check.float_dtype(x)
+end
+
+-- The least and the greatest of the run of whole numbers that each type holds.
+local WHOLE_NUMBERS = {
+  bool = { 0, 1 },
+  uint8 = { 0, 255 },
+  int32 = { -(1 << 31), (1 << 31) - 1 },
+  int64 = { math.mininteger, math.maxinteger },
+  float32 = { -(1 << 24), 1 << 24 },
+  float64 = { -(1 << 53), 1 << 53 },
+}
+
+---Whether a type holds every whole number from a to b.
+---@param dtype gibbous.Dtype
+---@param a number
+---@param b number
+---@return boolean
+function check.holds(dtype, a, b)
+  return math.min(a, b) >= WHOLE_NUMBERS[dtype][1] and math.max(a, b) <= WHOLE_NUMBERS[dtype][2]
+end
+
+---Refuses a type that cannot hold every whole number from a to b.
+---@param dtype any left to the caller if it is no type
+---@param a number
+---@param b number
+function check.room(dtype, a, b)
+  local limits = WHOLE_NUMBERS[dtype]
+  if limits and not check.holds(dtype, a, b) then
+    check.fail(
+      "the result must be in the range of %s, whose whole numbers run from %d to %d, got %s to %s",
+      dtype,
+      limits[1],
+      limits[2],
+      a,
+      b
+    )
+  end
+end
+
 ---@param value any
 ---@param what string
 ---@return gibbous.Tensor
@@ -156,10 +218,11 @@ check.LARGEST = 1e150 -- squared differences stay inside float64
 ---@param x gibbous.Tensor
 ---@param what string
 ---@param before? integer rows, if x is a piece
----@return gibbous.Tensor
-function check.finite_rows(x, what, before)
-  if x:norm2() < check.LARGEST then
-    return x
+---@return number norm the root of the sum of its squares
+function check.finite_norm(x, what, before)
+  local norm = x:norm2()
+  if norm < check.LARGEST then
+    return norm
   end
   local usable = x:abs():max(2):to("float64"):le(check.LARGEST)
   if not usable:all() then
@@ -167,7 +230,26 @@ function check.finite_rows(x, what, before)
     local found = x[row]:has_nan() and "NaN" or x[row]:has_inf() and "an infinity" or "a magnitude above 1e150"
     check.fail("%s must hold finite numbers, got %s in row %d", what, found, row + (before or 0))
   end
+  return norm
+end
+
+---The same, for a caller that wants x back.
+---@param x gibbous.Tensor
+---@param what string
+---@param before? integer
+---@return gibbous.Tensor
+function check.finite_rows(x, what, before)
+  check.finite_norm(x, what, before)
   return x
+end
+
+---A float type that holds any sum of some values: their own, unless that could overflow.
+---@param dtype gibbous.Dtype theirs
+---@param count integer
+---@param norm number from finite_norm
+---@return gibbous.Dtype
+function check.sum_dtype(dtype, count, norm)
+  return norm * math.sqrt(count) < 1e38 and dtype or "float64"
 end
 
 return check
