@@ -164,6 +164,7 @@ function gb.add_normal(x, std) end
 function gb.add_normal_(x, std) end
 
 ---1 with probability p, else 0, in the type of p.
+---Probabilities as small as 10⁻¹⁵ are honoured, in float32 too.
 ---
 ---```lua
 ---print(gb.bernoulli(0.5, 8), gb.tensor({ 0.1, 0.9 }):bernoulli())

@@ -11,8 +11,21 @@ local plain = {}
 ---@return function
 local function elementwise(name, formula)
   return core.public("gb." .. name, function(x)
-    return formula(type(x) == "number" and x + 0.0 or check.tensor(x, "x"):to(check.float_dtype(x)))
+    return formula(type(x) == "number" and x + 0.0 or check.tensor(x, "x"))
   end, true)
+end
+
+---x + c or x − c, as floats. Integers are rounded to float32 only afterwards.
+---@param x number|gibbous.Tensor
+---@param operation function gb.add or gb.sub
+---@param c number|gibbous.Tensor
+---@return any
+local function shifted(x, operation, c)
+  if type(x) == "number" then
+    return operation(x, c)
+  end
+  local result = operation(x:to(check.float_dtype(x)), c)
+  return check.is_wide_integer(x) and operation(x:to "float64", c, { out = result }) or result
 end
 
 ---@param mu any
@@ -22,7 +35,7 @@ local function half_square_score(mu, sigma)
   check.parameter(mu, "mu")
   check.parameter(sigma, "sigma", check.positive)
   return function(x)
-    return gb.square((x - mu) / sigma) * -0.5
+    return gb.square(shifted(x, gb.sub, mu) / sigma) * -0.5
   end
 end
 
@@ -53,7 +66,7 @@ end
 function plain.hill(c)
   check.parameter(c, "c")
   return elementwise("hill", function(x)
-    return x / (x + c)
+    return x / shifted(x, gb.add, c)
   end)
 end
 

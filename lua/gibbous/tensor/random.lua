@@ -4,6 +4,10 @@ local core = require "gibbous.core"
 local publish = require "gibbous.support.publish"
 local gb = core.gb
 
+-- A float32 draw is one of 2^24 values, so it is below 1e-12 as often as it is below 6e-8. A float64 draw starts
+-- with the same 24 bits, and decides the outcomes that are rarer than this.
+local RARE = 2 ^ -16
+
 local plain, fused = {}, {}
 
 ---@param draw function
@@ -97,6 +101,17 @@ local function spread(value, what, shape, options)
   return value
 end
 
+---True with probability p. Draws as `rand_like(p):lt(p)` does, but for the rare outcomes.
+---@param p gibbous.Tensor
+---@param options? { out?: gibbous.Tensor }
+---@return gibbous.Tensor
+local function trials(p, options)
+  if p:dtype() == "float32" then
+    p = gb.where(p:lt(RARE), p, (p * 2 ^ 24):ceil() * 2 ^ -24) -- rounded up, so that only 24 bits count
+  end
+  return gb.rand(p:shape(), { dtype = "float64", device = p:device() }):lt(p, options)
+end
+
 ---1 with probability p, else 0, in the type of p.
 ---@param p gibbous.Tensor|number
 ---@param shape? gibbous.Shape
@@ -105,17 +120,18 @@ end
 function fused.bernoulli(p, shape, options)
   options = check.options(options, "dtype, device")
   if type(p) == "number" then
-    local u = gb.rand(shape or {}, { device = options.device })
-    return u:lt(check.finite(p, "p")):to { dtype = options.dtype or "float32" }
+    local rare = math.min(check.finite(p, "p"), 1 - p) < RARE
+    local u = gb.rand(shape or {}, { dtype = rare and "float64" or "float32", device = options.device })
+    return u:lt(p):to { dtype = options.dtype or "float32" }
   end
   p = spread(p, "p", shape, options)
-  return like(gb.rand, p):lt(p):to(p:dtype())
+  return trials(p):to(p:dtype())
 end
 
 ---@param p gibbous.Tensor
 ---@return gibbous.Tensor
 function fused.bernoulli_(p)
-  return like(gb.rand, check.tensor(p, "p")):lt(p, { out = p })
+  return trials(check.tensor(p, "p"), { out = p })
 end
 
 ---Poisson counts, as floats.
@@ -145,9 +161,8 @@ function fused.randint(low, high, shape, options)
   low, high = check.integer(low, "low"), check.integer(high, "high")
   if low > high then
     check.fail("low must not exceed high, got %d and %d", low, high)
-  elseif options.dtype then
-    gb.tensor({ low, high }, { dtype = options.dtype, device = "cpu" }) -- both must fit
   end
+  check.room(options.dtype, low, high)
   local bits = core.random_bits(shape or {}, { device = options.device })
   return core.integer_between(bits, low, high):to { dtype = options.dtype }
 end
@@ -158,10 +173,9 @@ end
 ---@return gibbous.Tensor
 function plain.randperm(n, options)
   options = check.options(options, "dtype, device")
-  return core
-    .random_bits(check.integer(n, "n", 0), { device = options.device })
-    :argsort()
-    :to { dtype = options.dtype }
+  n = check.integer(n, "n", 0)
+  check.room(options.dtype, 1, n)
+  return core.random_bits(n, { device = options.device }):argsort():to { dtype = options.dtype }
 end
 
 ---@param shape gibbous.Shape
