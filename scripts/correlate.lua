@@ -34,20 +34,34 @@ local function test(X, pair, method)
   }
 end
 
----@param data Dataset
----@param r gibbous.Tensor
----@param options table
-local function list_pairs(data, r, options)
-  local wanted = gb.ones_like(r):triu(1):gt(0)
-  if options.with then
-    local named, j = pcall(dataset.position, data.names, options.with, "")
-    j = named and j
-      or dataset.position(data.names, math.tointeger(tonumber(options.with)) or options.with, "the selection")
-    wanted = gb.zeros_like(wanted)
-    wanted[j] = gb.range(1, #r):ne(j)
+---@param X gibbous.Tensor
+---@param Y? gibbous.Tensor
+---@param method string
+---@return gibbous.Tensor
+local function correlations(X, Y, method)
+  if #X < 2 then
+    return gb.full({ X:size(2), (Y or X):size(2) }, 0 / 0, { dtype = "float64" })
   end
+  return gb.corrcoef(X:to "float64", Y and Y:to "float64", { method = method, nan = "pairwise" })
+end
+
+---@param data Dataset
+---@param name string a column's, or its number
+---@return integer
+local function column_called(data, name)
+  local named, j = pcall(dataset.position, data.names, name, "")
+  return named and j or dataset.position(data.names, math.tointeger(tonumber(name)) or name, "the selection")
+end
+
+---@param data Dataset
+---@param r gibbous.Tensor rows of the matrix
+---@param wanted gibbous.Tensor which of their entries to list
+---@param before integer rows of the matrix above those
+---@param options table
+local function list_pairs(data, r, wanted, before, options)
   local usable = wanted & ~r:isnan()
   local candidates, order = usable:nonzero(), r[usable]:abs():argsort { descending = true }
+  candidates[{ {}, 1 }]:add_(before)
   local rows = { { "column", "column", "r", "n", "p", options.method == "pearson" and "95% interval" or nil } }
   for _, pair in ipairs(candidates[order[{ { 1, options.top } }]]:totable()) do
     rows[#rows + 1] =
@@ -69,13 +83,18 @@ end
 
 ---@param data Dataset
 ---@param options table
----@return gibbous.Tensor r
+---@return gibbous.Tensor? matrix unless nothing needs all of it
 local function correlate(data, options)
-  local d = #data.names
-  local r = #data.X < 2 and gb.full({ d, d }, 0 / 0, { dtype = "float64" })
-    or gb.corrcoef(data.X:to "float64", { method = options.method, nan = "pairwise" })
-  list_pairs(data, r, options)
-  return r
+  local X, d = data.X, #data.names
+  if not options.with then
+    local r = correlations(X, nil, options.method)
+    list_pairs(data, r, gb.ones_like(r):triu(1):gt(0), 0, options)
+    return r
+  end
+  local j = column_called(data, options.with)
+  local row = correlations(X[{ {}, { j, j } }], X, options.method)
+  list_pairs(data, row, gb.range(1, d):ne(j):unsqueeze(1), j - 1, options)
+  return (options.out or options.plot or options.show) and correlations(X, nil, options.method) or nil
 end
 
 cli.run(parser, function(options)

@@ -1,7 +1,11 @@
 -- gb.stats: everyday statistics on tables whose rows are samples.
+local blurring = require "gibbous.support.blurring"
+local centred = require "gibbous.stats.centred"
 local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local p_value = require "gibbous.stats.student"
+local principal_axes = require "gibbous.stats.principal_axes"
+local workspace = require "gibbous.tensor.workspace"
 local gb = core.gb
 
 local Z_975 = 1.959963984540054
@@ -28,7 +32,7 @@ function stats.standardize(X, options)
   options = check.options(options, "mean, std")
   local wide = check.ndim(X, "X", 1, true):to "float64"
   local std = check.parameter(options.std or wide:nanstd(1), "std")
-  local deviations = wide - check.parameter(options.mean or wide:nanmean(1), "mean")
+  local deviations = options.mean and wide - check.parameter(options.mean, "mean") or centred(wide, true)
   return gb.where(deviations:second(std):eq(0) & ~wide:isnan(), 0, deviations / std)
     :to(check.float_dtype(X))
 end
@@ -42,23 +46,20 @@ function stats.pca(X, k)
   if n < 2 or d < 1 then
     core.expected(X, "X", "of at least 2 rows and 1 column")
   end
-  local leading = { { 1, check.integer(k or math.min(n, d), "k", 1, math.min(n, d)) } }
-  local wide = check.finite_rows(X, "X"):to "float64"
-  local mean = wide:mean(1)
-  local centred = wide - mean
-  local components, variance
-  if n < d then -- the covariance matrix would be larger than the data
-    local _, s, vt = gb.linalg.svd(centred)
-    components, variance = vt, s:square() / (n - 1)
+  k = check.integer(k or math.min(n, d), "k", 1, math.min(n, d))
+  if n < d then
+    workspace.check_svd(X, "X")
   else
-    local values, vectors = gb.linalg.eigh(gb.cov(wide))
-    components, variance = vectors:t():flip(1), values:flip():relu()
+    workspace.check_eigh(d, "the covariance matrix of X")
   end
+  local wide = check.finite_rows(X, "X"):to "float64"
+  local deviations = centred(wide)
+  local components, variance = principal_axes(deviations, k)
   return {
-    components = gb.tensor(components[leading], { dtype = dtype }),
-    variance = variance[leading]:to(dtype),
-    mean = mean:to(dtype),
-    scores = centred:matmul(components[leading]:t()):to(dtype),
+    components = components:to(dtype),
+    variance = variance:to(dtype),
+    mean = wide:mean(1):to(blurring.rounds(X) and "float64" or dtype),
+    scores = deviations:matmul(components:t()):to(dtype),
   }
 end
 
@@ -68,15 +69,16 @@ end
 function stats.describe(X)
   local axis = check.ndim(X, "X", 1, true):ndim() > 1 and 1 or nil
   local missing = X:isnan():sum(axis)
+  local values = axis and blurring.rounds(X) and X:to "float64" or X -- or a median could fall below the minimum
   return {
     count = #X - missing,
     missing = missing,
-    mean = X:nanmean(axis),
-    std = X:nanstd(axis, { ddof = 1 }),
+    mean = values:nanmean(axis),
+    std = values:nanstd(axis, { ddof = 1 }),
     min = X:nanmin(axis),
-    q25 = X:nanquantile(0.25, axis),
-    median = X:nanmedian(axis),
-    q75 = X:nanquantile(0.75, axis),
+    q25 = values:nanquantile(0.25, axis),
+    median = values:nanmedian(axis),
+    q75 = values:nanquantile(0.75, axis),
     max = X:nanmax(axis),
   }
 end
@@ -88,6 +90,9 @@ end
 function stats.confusion_matrix(truth, predicted)
   if #check.ndim(truth, "truth", 1) ~= #check.ndim(predicted, "predicted", 1) then
     check.fail("truth and predicted must have one length, got %d and %d", #truth, #predicted)
+  end
+  if check.is_float(truth) ~= check.is_float(predicted) then -- in float32, large labels would become equal
+    truth, predicted = truth:to "float64", predicted:to "float64"
   end
   local both = gb.cat { truth, predicted }
   if both:has_nan() then

@@ -88,7 +88,7 @@ function gb.corrcoef(X, Y, options) end
 function gb.cov(X, Y, options) end
 
 ---@class gibbous.XcorrOptions
----@field normalize? "none"|"coeff" "coeff" divides by ‖x‖·‖y‖
+---@field normalize? "none"|"coeff" "coeff" divides by ‖x‖·‖y‖, so zeros or a centred constant give NaN
 ---@field center? boolean subtract the means first; false
 
 ---The cross-correlation of two vectors: entry L + 1 + k is Σ x[t]·y[t + k], for k from −L to L.

@@ -42,7 +42,7 @@ function gb.stats.standardize(X, options) end
 ---@field mean gibbous.Tensor of each column
 ---@field scores gibbous.Tensor n × k
 
----The k directions of greatest variance.
+---The k directions of greatest variance. Small variances are accurate beside large ones, whatever the columns' units.
 ---
 ---```lua
 ---local X = gb.tensor { { 1, 6 }, { 2, 5 }, { 3, 1 } }

@@ -1,7 +1,9 @@
 -- Rank correlation, matrices of covariance and correlation, and cross-correlation, all in float64.
+local centred = require "gibbous.stats.centred"
 local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local moments = require "gibbous.stats.moments"
+local pairwise_spearman = require "gibbous.stats.pairwise_spearman"
 local ranks = require "gibbous.parallel.ranks"
 local stream = require "gibbous.parallel.stream"
 local gb = core.gb
@@ -102,25 +104,6 @@ function plain.cov(X, Y, options)
   return gb.where(freedom:gt(0), m.products / freedom, NAN):to(dtype)
 end
 
----Ranks depend on which rows a pair shares, so each column of X is ranked again for each of Y.
----@param X gibbous.Tensor
----@param Y gibbous.Tensor
----@return gibbous.Tensor
-local function pairwise_spearman(X, Y)
-  local rows, wide = {}, Y:to "float64"
-  for i = 1, X:size(2) do
-    local x = X[{ {}, { i, i } }]:to "float64"
-    local missing = x:isnan() | wide:isnan()
-    local middle = missing:logical_not():sum(1):to("float64"):affine(0.5, 0.5)
-    local function deviations(values)
-      return gb.where(missing, 0, gb.where(missing, NAN, values):rankdata(1) - middle)
-    end
-    local a, b = deviations(x), deviations(wide)
-    rows[i] = (a * b):sum(1) / (a:sum_squares(1) * b:sum_squares(1)):sqrt()
-  end
-  return gb.stack(rows)
-end
-
 ---Ranks need whole columns, so these are never streamed.
 ---@param rows gibbous.Rows
 ---@return gibbous.Tensor
@@ -141,23 +124,31 @@ function plain.corrcoef(X, Y, options)
     local a = whole(x)
     local b = Y == nil and a or whole(y)
     if pairwise and a:size(2) > 0 and (a:has_nan() or b:has_nan()) then
-      return pairwise_spearman(a, b):clamp(-1, 1):to(dtype)
+      return pairwise_spearman(a, b):to(dtype)
     end
     x, pairwise = stream.rows(a:rankdata(1), {}), false
     y = Y == nil and x or stream.rows(b:rankdata(1), {})
   end
   local m = moments(x, y, pairwise)
-  ---Squares that are only rounding, or have underflowed, count as a constant's.
+  ---Squares that have underflowed count as a constant's.
   ---@param side gibbous.Side
   ---@return gibbous.Tensor
   local function usable(side)
-    return gb.where(side.squares:le(m.count * FAINTEST + side.noise), 0, side.squares)
+    return gb.where(side.squares:le(m.count * FAINTEST), 0, side.squares)
   end
   return core.fused(function()
     local xx, yy = usable(m.x), usable(m.y)
     local spread = gb.where(xx:eq(yy), xx, xx:sqrt() * yy:sqrt()) -- so the diagonal is exactly 1
     return gb.where(spread:gt(0), m.products / spread, NAN):clamp(-1, 1):to(dtype)
   end)
+end
+
+---@param x gibbous.Tensor a float64 vector
+---@param count integer zeros at each end
+---@return gibbous.Tensor
+local function padded(x, count)
+  local zeros = gb.zeros(count, { dtype = "float64", device = x:device() })
+  return gb.cat { zeros, x, zeros }
 end
 
 ---Entry L + 1 + k is Σ x[t]·y[t + k], for k from −L to L.
@@ -174,14 +165,15 @@ function plain.xcorr(x, y, L, options)
   end
   local lags, a, b = check.integer(L, "L", 0), x:to "float64", y:to "float64"
   if check.flag(options.center, "center") then
-    a, b = a - a:mean(), b - b:mean()
+    a, b = centred(a), centred(b)
   end
   local coefficients = check.choice(options.normalize, "normalize", { "none", "coeff" }) == "coeff"
-  local padding = gb.zeros(lags, { dtype = "float64", device = x:device() })
-  local sums = core.windows(gb.cat { padding, b, padding }, #a)
-  sums = core.fused(function()
-    return (sums * a):sum(2)
+  local reach = math.min(lags, #a - 1) -- further out, nothing overlaps
+  local sums = core.fused(function()
+    local products <close> = core.windows(padded(b, reach), #a) * a -- closed, so that it is never stored
+    return products:sum(2)
   end)
+  sums = padded(sums, lags - reach)
   sums = coefficients and (sums / a:norm2() / b:norm2()):clamp(-1, 1) or sums
   return sums:to(check.float_dtype(x, y))
 end

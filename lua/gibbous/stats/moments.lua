@@ -6,15 +6,14 @@ local gb = core.gb
 
 local VALUES_AT_ONCE = 1 << 26 -- bounds the float64 copies
 local PANEL = 256 -- columns; of a symmetric product, only panels on and above the diagonal are computed
-local ROUNDING = 2 ^ -50
+local SURVIVING = 1e-3 -- the share of a sum of squares that must be left after centring, for its digits to be
 
----Everything broadcasts to `products`. A mean is a value that the column holds plus an offset, which makes a
----constant column's deviations exactly 0.
+---Everything broadcasts to `products`. A mean is a pivot near the values plus an offset. The pivot of a constant
+---is that constant, which makes its deviations exactly 0.
 ---@class gibbous.Side
 ---@field pivot gibbous.Tensor NaN if there is no value
 ---@field offset gibbous.Tensor
 ---@field squares gibbous.Tensor the sum of squared deviations
----@field noise gibbous.Tensor|number what rounding could have left of that for a constant
 
 ---@class gibbous.Moments
 ---@field count gibbous.Tensor
@@ -23,14 +22,13 @@ local ROUNDING = 2 ^ -50
 ---@field y gibbous.Side
 
 ---@param X gibbous.Tensor
----@param skip_nan? boolean
 ---@return fun(rows: gibbous.Tensor): gibbous.Tensor deviations
 ---@return gibbous.Tensor pivot
 ---@return gibbous.Tensor offset
-local function centring(X, skip_nan)
-  local pivot = gb.tensor(skip_nan and X:nanmin(1) or X[1], { dtype = "float64" })
+local function centring(X)
+  local pivot = gb.tensor(X[1], { dtype = "float64" })
   local offset = core.fused(function()
-    return (skip_nan and gb.nanmean or gb.mean)(X - pivot, 1)
+    return (X - pivot):mean(1)
   end)
   return core.public(nil, function(rows)
     return rows - pivot - offset
@@ -91,23 +89,69 @@ local function complete(X, Y)
   return {
     count = gb.full({}, #X, { dtype = "float64", device = X:device() }),
     products = xy,
-    x = { pivot = pivot_x:unsqueeze(2), offset = offset_x:unsqueeze(2), squares = xx:unsqueeze(2), noise = 0 },
-    y = { pivot = pivot_y, offset = offset_y, squares = yy, noise = 0 },
+    x = { pivot = pivot_x:unsqueeze(2), offset = offset_x:unsqueeze(2), squares = xx:unsqueeze(2) },
+    y = { pivot = pivot_y, offset = offset_y, squares = yy },
   }
 end
 
----Each pair of columns uses the rows where both are present.
+---A finite value near the mean of each column, leaving NaN out.
+---@param X gibbous.Tensor
+---@return gibbous.Tensor
+local function centres(X)
+  local least = X:nanmin(1):to "float64"
+  return (least + (X - least):nanmean(1)):nan_to_num(0, 0, 0)
+end
+
+---The moments of each column of x with the same column of y, from the rows that they share and no others.
+---@param x gibbous.Tensor float64
+---@param y gibbous.Tensor
+---@return gibbous.Moments
+local function column_by_column(x, y)
+  local shared = x:eq(x) & y:eq(y)
+  local count, first = shared:sum(1), shared:argmax(1, { keepdims = true })
+  local function side(values)
+    local pivot = values:gather(first, 1)[1]
+    local offset = gb.where(shared, values - pivot, 0):sum(1) / count:maximum(1)
+    local deviations = gb.where(shared, values - pivot - offset, 0)
+    return { pivot = pivot, offset = offset, squares = deviations:sum_squares(1) }, deviations
+  end
+  local x_side, x_deviations = side(x)
+  local y_side, y_deviations = side(y)
+  return { count = count, products = (x_deviations * y_deviations):sum(1), x = x_side, y = y_side }
+end
+
+---Computes some pairs' moments again, one pair at a time.
+---@param m gibbous.Moments
+---@param X gibbous.Tensor
+---@param Y gibbous.Tensor
+---@param doubtful gibbous.Tensor which pairs
+local function redo(m, X, Y, doubtful)
+  local at_once = math.max(stream.budget(X:device(), VALUES_AT_ONCE // 16) // #X, 1)
+  for _, places in ipairs(doubtful:flatnonzero():split(at_once)) do
+    local x = X:index_select((places - 1) // Y:size(2) + 1, 2):to "float64"
+    local y = Y:index_select((places - 1) % Y:size(2) + 1, 2):to "float64"
+    local exact = core.fused(column_by_column, x, y)
+    m.products:flatten()[places] = exact.products
+    for _, field in ipairs { "pivot", "offset", "squares" } do
+      m.x[field]:flatten()[places] = exact.x[field]
+      m.y[field]:flatten()[places] = exact.y[field]
+    end
+  end
+end
+
+---Each pair of columns uses the rows where both are present. Matrix products give all the pairs' sums, about the
+---centres of whole columns. But with x = (1, 2, 3, 1e9) and y = (1, 2, 4, NaN), the centre of x is far from the
+---rows that the pair uses, and moving the sums there cancels their digits. Such pairs are done again.
 ---@param X gibbous.Tensor
 ---@param Y gibbous.Tensor
 ---@return gibbous.Moments
 local function pairwise(X, Y)
   local zeros, parts = plan(X, Y, 1)
   local n, sx, sy, xx, yy, xy = zeros(), zeros(), zeros(), zeros(), zeros(), zeros()
-  local centre_x, pivot_x, offset_x = centring(X, true)
-  local centre_y, pivot_y, offset_y = centring(Y, true)
+  local centre_x, centre_y = core.fused(centres, X), core.fused(centres, Y)
   for rows in parts do
     local has_x, has_y = X[rows]:eq(X[rows]), Y[rows]:eq(Y[rows])
-    local x, y = gb.where(has_x, centre_x(X[rows]), 0), gb.where(has_y, centre_y(Y[rows]), 0)
+    local x, y = gb.where(has_x, X[rows] - centre_x, 0), gb.where(has_y, Y[rows] - centre_y, 0)
     has_x, has_y = has_x:to "float64", has_y:to "float64"
     for sums, pair in pairs { [n] = { has_x, has_y }, [sx] = { x, has_y }, [sy] = { has_x, y }, [xy] = { x, y } } do
       accumulate(sums, pair[1], pair[2])
@@ -116,20 +160,18 @@ local function pairwise(X, Y)
     accumulate(yy, has_x, y:square())
   end
   local some = n:maximum(1)
-  local function side(pivot, offset, sums, squares)
-    return {
-      pivot = pivot,
-      offset = offset + sums / some,
-      squares = squares - sums:square() / some,
-      noise = squares * n * ROUNDING,
-    }
+  local function side(centre, sums, squares)
+    local centred = squares - sums:square() / some
+    local trusted = centred:ge(SURVIVING * squares) & centred:isfinite()
+    return { pivot = n:second(centre), offset = sums / some, squares = centred }, trusted
   end
-  return {
-    count = n,
-    products = xy - sx * sy / some,
-    x = side(pivot_x:unsqueeze(2), offset_x:unsqueeze(2), sx, xx),
-    y = side(pivot_y, offset_y, sy, yy),
-  }
+  local x, x_trusted = side(centre_x:unsqueeze(2), sx, xx)
+  local y, y_trusted = side(centre_y, sy, yy)
+  local m = { count = n, products = xy - sx * sy / some, x = x, y = y }
+  redo(m, X, Y, ~(x_trusted & y_trusted))
+  x.pivot:fill_(0 / 0, { mask = n:eq(0) })
+  y.pivot:fill_(0 / 0, { mask = n:eq(0) })
+  return m
 end
 
 ---Moves each part to the joint means, where its sums simply add to the others'.
@@ -166,12 +208,7 @@ local function merge(parts, distributed)
       shifts[i] = means[i] - offset
       return m[name].squares + m.count * shifts[i]:square()
     end)
-    local noise = count:ndim() > 0 -- else a constant is one over all its rows, and exact
-      and total(function(m, i)
-        return m[name].noise
-          + m.count * ((means[i]:abs() + m[name].offset:abs():nan_to_num()) * ROUNDING):square()
-      end)
-    return { pivot = pivot, offset = offset, squares = squares, noise = noise or 0 }, shifts
+    return { pivot = pivot, offset = offset, squares = squares }, shifts
   end
   local x, shifts_x = side "x"
   local y, shifts_y = side "y"
