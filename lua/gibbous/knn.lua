@@ -1,4 +1,5 @@
 -- gb.knn: exact k nearest neighbours, and predictions from them.
+local blurring = require "gibbous.support.blurring"
 local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local neighbors = require "gibbous.knn.search"
@@ -11,6 +12,7 @@ local gb = core.gb
 ---@class gibbous.Knn
 ---@field rows? gibbous.Rows the points; their type is that of its inputs and results
 ---@field fitted? gibbous.Searchable of those, unless they are streamed
+---@field cosine? boolean those are directions
 ---@field borrows? boolean the points are the caller's mapped file
 ---@field labels? gibbous.Tensor
 ---@field freed? boolean
@@ -64,11 +66,31 @@ metatable.__tostring = core.public("gb.knn", function(self)
   return ("[kNN model with k = %d, %s, %s]"):format(self.k, self.metric, points)
 end)
 
+---The first setting that has changed since fit in a way that the fitted points cannot follow.
+---@param self gibbous.Knn
+---@return string?
+local function outdated_setting(self)
+  local rows = self.rows --[[@as gibbous.Rows]]
+  if self.fitted and self.cosine ~= (self.metric == "cosine") then
+    return "metric"
+  elseif self.dtype and self.dtype ~= rows.dtype then
+    return "dtype"
+  elseif self.device and self.device ~= rows.device then
+    return "device"
+  elseif self.distributed ~= rows.distributed then
+    return "distributed"
+  elseif self.task == "classify" and self.labels and self.labels:ndim() > 1 then
+    return "task"
+  end
+end
+
 ---@param self any
 ---@return gibbous.Rows
 local function check_fitted(self)
   if not check_model(self).rows then
     check.fail "the model has no points; call fit first"
+  elseif outdated_setting(self) then
+    check.fail("the model's %s has changed since it was fitted; call fit again", outdated_setting(self))
   end
   return self.rows
 end
@@ -132,6 +154,9 @@ function Model:fit(X, labels)
   local _ <close> = ranks.guard_if_asked(self)
   check_model(self)
   local dtype = self.dtype or HOLDS[check.ndim(X, "X", 2):dtype()] or "float64"
+  if dtype == "float32" then
+    blurring.refuse(check.ndim(X, "X", 2), "X", "model")
+  end
   local rows = rows_of(self, check.ndim(X, "X", 2), "X", { dtype = dtype, distributed = self.distributed })
   if rows.total == 0 or X:size(2) == 0 then
     check.fail(
@@ -153,6 +178,7 @@ function Model:fit(X, labels)
   end
   release(self)
   self.rows, self.fitted, self.labels, self.borrows = rows, fitted, labels, borrows
+  self.cosine = self.metric == "cosine"
   return self
 end
 
@@ -176,7 +202,7 @@ local function search(self, Q, k)
   elseif Q ~= nil and not self.device then
     check.together(rows.source, Q)
   end
-  local queries = Q and rows_of(self, Q, "Q", { dtype = rows.dtype })
+  local queries = Q and rows_of(self, Q, "Q", { dtype = blurring.rounds(Q) and "float64" or rows.dtype })
   local squares, found
   if rows.size or self.distributed or queries and queries.size then
     squares, found = search_in_pieces(rows, self.fitted, queries, k, self.metric)
@@ -249,7 +275,8 @@ function Model:predict(Q)
     return vote(theirs, weights)
   end
   weights = labels:ndim() == 2 and weights:unsqueeze(3) or weights
-  return ((weights * theirs):sum(2) / weights:sum(2)):to(check.is_float(labels) and labels:dtype() or dtype)
+  dtype = check.is_float(labels) and labels:dtype() or blurring.rounds(labels) and "float64" or dtype
+  return ((weights * theirs):sum(2) / weights:sum(2)):to(dtype)
 end
 
 ---Releases the model's memory now. Calling it again is harmless, and any other use is an error.

@@ -2,13 +2,14 @@
 local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local file = require "gibbous.som.file"
-local grid = require "gibbous.som.grid"
 local publish = require "gibbous.support.publish"
 local state = require "gibbous.som.state"
 local gb = core.gb
 
 ---@class gibbous.Som
 ---@field generator { seed: integer, calls: integer } the map's own
+---@field may_widen boolean no dtype was asked for
+---@field laid_out { grid: gibbous.Tensor, rows: integer, cols: integer, topology: string } what the grid was made for
 ---@field untouched? gibbous.Tensor the first weights, to tell whether anyone has set others
 ---@field position? { mode: string, total: integer, done: integer, calls: integer } how far train has got
 
@@ -27,11 +28,9 @@ function som.new(options)
   state.settle(map, options)
   local placement =
     { dtype = check.choice(options.dtype, "dtype", { "float32", "float64" }), device = options.device }
-  if map.toroidal and map.topology == "hexagonal" and map.rows % 2 == 1 then
-    core.expected(map.rows, "rows", "even for a hexagonal grid to wrap")
-  end
+  map.may_widen = options.dtype == nil
   map.generator = { seed = map.seed, calls = 0 }
-  map.grid = grid.positions(map, options.device)
+  state.lay_out(map, options.device)
   map.weights = state.draw(map, gb.rand, { #map.grid, map.dim }, placement)
   map.untouched = map.weights:clone()
   return map

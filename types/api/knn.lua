@@ -58,7 +58,8 @@ function gb.knn.search(X, Q, k, options) end
 ---@class gibbous.Knn: gibbous.KnnOptions
 local Knn = {}
 
----Keeps a copy of the points, in place of any earlier ones. After an error the model is as it was.
+---Keeps a copy of the points, in place of any earlier ones. After an error the model is as it was. A setting
+---that is changed afterwards takes effect, or is an error that asks for another fit.
 ---
 ---```lua
 ---local X = gb.tensor { { 0, 0 }, { 1, 0 }, { 5, 5 }, { 6, 5 } }
@@ -123,7 +124,7 @@ function gb.cdist(A, B, options) end
 ---@field distributed? boolean each rank passes its own rows
 
 ---@class gibbous.Clusters
----@field centers gibbous.Tensor k × d
+---@field centers gibbous.Tensor k × d; float64 for float64 rows, or for integers that float32 would blur
 ---@field labels gibbous.Tensor the centre of each row, from 1
 ---@field inertia number the sum of the squared distances to those
 ---@field iterations integer

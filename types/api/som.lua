@@ -19,7 +19,7 @@ gb.som = {}
 ---@field neighborhood? "gaussian"|"bubble"|"triangle"|"mexican_hat" "gaussian"
 ---@field missing? "error"|"ignore" "ignore" leaves NaN cells out of distances and updates
 ---@field seed? integer by default, drawn from the global generator
----@field dtype? "float32"|"float64" "float32"
+---@field dtype? "float32"|"float64" "float32", or "float64" once it starts among integers that need it
 ---@field device? string by default, gb.device(); if given, rows are moved or streamed there
 
 ---A map of rows × cols units, with weights drawn uniformly from [0, 1).

@@ -44,7 +44,7 @@ function batch.input(x, options, axes, signed)
     source = x,
     layout = layout,
     dtype = dtype,
-    real = dtype == "float64" and dtype or check.float_dtype(x),
+    real = dtype == "float64" and dtype or check.working_dtype(x),
   }
 end
 

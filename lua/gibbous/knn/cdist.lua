@@ -14,7 +14,8 @@ local function distances(A, B, metric)
     local squares = neighbors.squared_distances(A, B)
     return metric == "cosine" and squares / 2 or squares:sqrt()
   end
-  local gaps = (A:unsqueeze(2):to "float64" - B):abs()
+  local differences <close> = A:unsqueeze(2):to "float64" - B -- closed, so that they are never stored
+  local gaps <close> = differences:abs()
   return metric == "manhattan" and gaps:sum(3) or gaps:max(3)
 end
 

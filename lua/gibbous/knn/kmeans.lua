@@ -61,10 +61,12 @@ end
 ---@param rows gibbous.Rows
 ---@param centers gibbous.Tensor
 ---@param labels gibbous.Tensor
+---@param sum_dtype gibbous.Dtype of the sums within a piece
+---@param origins? gibbous.Tensor for each centre, what to take from its rows before they are summed
 ---@return gibbous.Tensor totals for each centre: the sum of its rows, and their count
 ---@return number inertia
 ---@return number changes
-local function assign(rows, centers, labels)
+local function assign(rows, centers, labels, sum_dtype, origins)
   local d, searchable = centers:size(2), neighbors.prepare(centers)
   local totals = gb.zeros({ #centers, d + 1 }, { dtype = "float64", device = rows.device })
   local tally = gb.zeros(2, { dtype = "float64", device = rows.device })
@@ -73,11 +75,22 @@ local function assign(rows, centers, labels)
     local new, old = nearest:flatten(), labels[{ { before + 1, before + #piece } }]
     tally[{ { 1, 1 } }]:add_(squares:sum(1))
     tally[{ { 2, 2 } }]:add_(old:to(rows.device):ne(new):sum(1))
-    totals[{ {}, { 1, d } }]:add_(gb.zeros_like(centers):index_add_(new, piece))
+    local terms = origins and piece - origins[new] or piece
+    totals[{ {}, { 1, d } }]:add_(gb.zeros_like(centers, { dtype = sum_dtype }):index_add_(new, terms))
     totals[{ {}, d + 1 }]:index_add_(new, 1)
     old:copy_(new)
   end
   return rows:across(totals), table.unpack(rows:across(tally):totable())
+end
+
+---The centres of integers are float32, unless they are so far out that it would visibly move them.
+---@param centers gibbous.Tensor float64
+---@param spread number the root mean square distance from a row to its centre
+---@return gibbous.Tensor
+local function narrowed(centers, spread)
+  local rounded = centers:to "float32"
+  local far_out = not check.holds("float32", centers:min(), centers:max())
+  return far_out and (centers - rounded):abs():max() > 1e-4 * spread and centers or rounded
 end
 
 ---Lloyd's algorithm with exact assignments, until no label changes. A centre that wins no row stays.
@@ -88,12 +101,14 @@ end
 function plain.kmeans(X, k, options)
   local _ <close> = ranks.guard_if_asked(options)
   options = check.options(options, "iterations, init, device, distributed")
+  local norm = 0 -- the largest of any piece
   local rows = stream.rows(check.ndim(X, "X", 2), {
     device = options.device,
-    dtype = check.float_dtype(X),
+    dtype = check.working_dtype(X),
     distributed = options.distributed,
     verify = function(piece, before)
-      return check.finite_rows(piece, "X", before)
+      norm = math.max(norm, check.finite_norm(piece, "X", before))
+      return piece
     end,
   })
   if X:size(2) == 0 or check.integer(k, "k") < 1 or k > rows.total then
@@ -113,13 +128,17 @@ function plain.kmeans(X, k, options)
     or spread_centers(rows, k)
   local labels, iteration = rows:column("int64"):fill_(0), 0
   rows:shared(check.finite_rows(centers, "init"))
+  local integers, sum_dtype = check.is_wide_integer(X), check.sum_dtype(rows.dtype, #X, norm)
   while true do
-    local totals, inertia, changes = assign(rows, centers, labels)
+    local origins = integers and centers:round() or nil -- so that sums of integers stay small, and exact
+    local totals, inertia, changes = assign(rows, centers, labels, sum_dtype, origins)
     if iteration == most or changes == 0 then
+      centers = integers and narrowed(centers, math.sqrt(inertia / rows.total)) or centers
       return { centers = centers, labels = labels, inertia = inertia, iterations = iteration }
     end
     local counts = totals[{ {}, { -1, -1 } }]
-    totals[{ {}, { 1, -2 } }]:div(counts, { out = centers, mask = counts:gt(0) })
+    local means = totals[{ {}, { 1, -2 } }] / counts
+    centers:copy_(origins and origins + means or means, { mask = counts:gt(0) })
     iteration = iteration + 1
   end
 end

@@ -47,7 +47,8 @@ end
 ---@param B gibbous.Tensor
 ---@return gibbous.Tensor squares a × b, in float64
 function neighbors.squared_distances(A, B)
-  return (A:unsqueeze(2):to "float64" - B):sum_squares(3)
+  local gaps <close> = A:unsqueeze(2):to "float64" - B -- closed, so that a fused call never stores it
+  return gaps:sum_squares(3)
 end
 
 ---The filter's copy is centred, and scaled by a power of two so that its largest value is near 2^10.
@@ -81,7 +82,7 @@ function neighbors.search(searchable, queries, k, metric)
   local points = searchable.points
   local shape = { #(queries or points), k }
   return core.routines.knn_search(
-    points:dtype(),
+    check.float_dtype(points, queries),
     points,
     searchable.frame,
     searchable.index,

@@ -46,11 +46,14 @@ end
 local function together(points, fitted, k, metric)
   local last, squares, rows
   return function(owner, Q)
-    local count = ranks.agree(("looks for %d neighbours by %s distance"):format(k, metric), Q and #Q)[owner]
+    local doing = ("looks for %d neighbours by %s distance"):format(k, metric)
+    -- One number tells the others how many queries there are, and by its sign their type.
+    local signed = ranks.agree(doing, Q and (Q:dtype() == "float64" and -#Q or #Q))[owner]
+    local count = math.abs(signed)
     if count == 0 then
       return nil
     end
-    local kind = { dtype = metric == "cosine" and "float64" or points.dtype, device = points.device }
+    local kind = { dtype = signed < 0 and "float64" or "float32", device = points.device }
     Q = ranks.broadcast_(Q and Q:clone() or gb.empty({ count, points.source:size(2) }, kind), owner)
     if not (last and last:equal(Q)) then -- often every rank asks the same
       last, squares, rows = Q, search_here(points, fitted, Q, k, metric)

@@ -75,9 +75,14 @@ end
 
 ---@param x gibbous.Tensor
 ---@param around gibbous.nn.Neighborhood
+---@param dtype gibbous.Dtype integers are rounded to it only afterwards
 ---@return gibbous.Tensor m
-local function deviations(x, around)
-  return around.area and x - around.sum(x, around.area) or x
+local function deviations(x, around, dtype)
+  if not around.area then
+    return x:to(dtype)
+  end
+  x = x:to(dtype == "float64" and dtype or check.working_dtype(x))
+  return (x - around.sum(x, around.area)):to(dtype)
 end
 
 ---@param m gibbous.Tensor
@@ -96,8 +101,9 @@ local function define(name, neighborhood, keys)
   normalization[name] = function(x, k, a, b, options)
     options = check.options(options, keys)
     local around = neighborhood(check.ndim(x, "x", 2, true):shape(), k, options)
-    a, b, x = check.not_negative(a, "a"), check.finite(b, "b"), layer.real(x)
-    local D = denominator(deviations(x, around), around, a)
+    a, b = check.not_negative(a, "a"), check.finite(b, "b")
+    local D = denominator(deviations(x, around, check.float_dtype(x)), around, a)
+    x = layer.real(x)
     if check.flag(options.denominator, "denominator") then
       return x * D ^ -b, D
     end
@@ -109,8 +115,9 @@ local function define(name, neighborhood, keys)
     local shape = check.ndim(x, "x", 2, true):shape()
     local around, D = neighborhood(shape, k, options), options.denominator
     check.together(layer.delta(delta, shape), x)
-    a, b, x = check.not_negative(a, "a"), check.finite(b, "b"), layer.real(x, delta)
-    local m = deviations(x, around)
+    a, b = check.not_negative(a, "a"), check.finite(b, "b")
+    local m = deviations(x, around, check.float_dtype(x, delta))
+    x = layer.real(x, delta)
     D = D == nil and denominator(m, around, a) or layer.delta(D, shape, "denominator"):to(x:dtype())
     local direct = delta * D ^ -b
     local q = m * around.spread(direct * x / D, 1) * (-2.0 * a * b)

@@ -57,7 +57,8 @@ end
 function pooling.max_pool2d_backward(delta, x, k, options)
   options = check.options(options, BACKWARD)
   local windows, pooled = measure(check.ndim(x, "x", 2, true):shape(), k, options)
-  return layer.blend(core.unpool(layer.delta(delta, pooled), windows, x), options)
+  local dx = core.unpool(layer.delta(delta, pooled), windows, x:to(check.working_dtype(x)))
+  return layer.blend(dx:to(check.float_dtype(delta, x)), options)
 end
 
 ---@param delta gibbous.Tensor
@@ -137,7 +138,7 @@ function pooling.group_reduce_backward(delta, x, axis, n, options)
     dx = d:expand(runs:shape()) / length
   else
     local places = gb.range(1, length, { device = x:device() }):reshape(length, 1)
-    dx = gb.where(places:eq(op == "first" and 1 or runs:argmax(2, KEEP)), d, 0)
+    dx = gb.where(places:eq(op == "first" and 1 or x:reshape(runs:shape()):argmax(2, KEEP)), d, 0)
   end
   return layer.blend(dx:reshape(x:shape()), options)
 end

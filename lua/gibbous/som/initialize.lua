@@ -1,6 +1,7 @@
 -- map:init, which places the weights among the data.
 local check = require "gibbous.support.check"
 local core = require "gibbous.core"
+local over_rows = require "gibbous.som.over_rows"
 local ranks = require "gibbous.parallel.ranks"
 local state = require "gibbous.som.state"
 local stream = require "gibbous.parallel.stream"
@@ -31,19 +32,16 @@ local function take_principal_axis(map, centred)
   return direction * scores:std(KEEP)
 end
 
----Combines a column statistic over the pieces and the ranks.
----@param rows gibbous.Rows
----@param operation "sum"|"min"|"max"
----@param of fun(piece: gibbous.Tensor): gibbous.Tensor
----@return gibbous.Tensor
-local function over_rows(rows, operation, of)
-  local combine = ({ sum = gb.add_, min = gb.minimum_, max = gb.maximum_ })[operation]
-  local start = ({ sum = 0, min = math.huge, max = -math.huge })[operation]
-  local result = gb.full(rows.source:size(2), start, { dtype = "float64", device = rows.device })
-  for _, piece in rows:pieces(true) do
-    combine(result, of(piece))
-  end
-  return rows:across(result, operation)
+---Whether the rows lie on a line, as far as the weights can tell. Units that differ only along the second axis would
+---then start equal, and batch training would never part them.
+---@param second gibbous.Tensor
+---@param first gibbous.Tensor
+---@param mean gibbous.Tensor
+---@param dtype gibbous.Dtype of the weights
+---@return boolean
+local function is_lost(second, first, mean, dtype)
+  local rounding = (mean:abs() + first:abs()) * (dtype == "float32" and 2 ^ -21 or 2 ^ -46)
+  return second:abs():le(rounding):all() and second:norm2() <= 0.1 * first:norm2()
 end
 
 ---A function that puts each column's mean in the place of NaN, if the map ignores those.
@@ -80,11 +78,16 @@ function methods.pca(map, rows, filled)
   local centred, sheet = sample - mean, mean
   local scale = math.max(centred:abs():max(), 1e-300) -- keeps the iteration's squares in range
   centred:div_(scale)
-  for _, axis in ipairs(map.rows >= map.cols and { 1, 2 } or { 2, 1 }) do
+  local first = take_principal_axis(map, centred)
+  local second = take_principal_axis(map, centred)
+  if math.min(map.rows, map.cols) > 1 and is_lost(second * scale, first * scale, mean, map.weights:dtype()) then
+    second = first / math.max(map.rows, map.cols) -- on a line, each row of units fills the gaps of the next
+  end
+  for i, axis in ipairs(map.rows >= map.cols and { 1, 2 } or { 2, 1 }) do
     local along = state.grid(map)[{ {}, { axis, axis } }]:to(place) - 1
     local half = along:max() / 2
     local offset = (along - half) / math.max(half, 0.25)
-    sheet = sheet + offset * take_principal_axis(map, centred) * scale
+    sheet = sheet + offset * (i == 1 and first or second) * scale
   end
   return sheet
 end
@@ -115,6 +118,9 @@ return function(map, X, options)
   options = check.options(options, "method, device, distributed")
   local method = check.choice(options.method, "method", { "pca", "sample", "uniform" })
   state.place(map, options.device)
+  if not options.distributed then -- or the ranks might not agree
+    state.widen_for(map, X)
+  end
   local rows = state.rows(map, X, 1, options.distributed):verified()
   map.weights:copy_(rows:shared(methods[method](map, rows, gap_filler(map, rows))))
   map.untouched = nil

@@ -15,7 +15,10 @@ local matching = {}
 ---@param x gibbous.Tensor
 ---@return gibbous.Tensor
 function matching.squares(weights, x)
-  return gb.where(x:isnan(), 0, x - weights):to("float64"):sum_squares(-1)
+  local differences <close> = x - weights -- closed, so that a fused call stores none of these
+  local present <close> = gb.where(x:isnan(), 0, differences)
+  local wide <close> = gb.tensor(present, { dtype = "float64" })
+  return wide:sum_squares(-1)
 end
 
 ---A row with gaps has no place in the filter, so it is measured against every unit.

@@ -1,4 +1,5 @@
 -- What every method of a map checks or borrows.
+local blurring = require "gibbous.support.blurring"
 local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local grid = require "gibbous.som.grid"
@@ -18,6 +19,17 @@ function state.settle(map, from)
   map.toroidal = check.flag(from.toroidal, "toroidal")
   map.neighborhood = check.choice(from.neighborhood, "neighborhood", grid.NEIGHBORHOODS)
   map.missing = check.choice(from.missing, "missing", state.MISSING)
+  if map.toroidal and map.topology == "hexagonal" and map.rows % 2 == 1 then
+    core.expected(map.rows, "rows", "even for a hexagonal grid to wrap")
+  end
+end
+
+---Gives a map the grid that its settings describe.
+---@param map gibbous.Som
+---@param device? string
+function state.lay_out(map, device)
+  map.grid = grid.positions(map, device)
+  map.laid_out = { grid = map.grid, rows = map.rows, cols = map.cols, topology = map.topology }
 end
 
 ---The weights, which a script may have replaced.
@@ -35,11 +47,15 @@ function state.weights(map)
   return weights
 end
 
----The units' positions, beside the weights.
+---The units' positions, beside the weights. They follow the settings, unless a script has set its own.
 ---@param map gibbous.Som
 ---@return gibbous.Tensor
 function state.grid(map)
-  local weights = state.weights(map)
+  local weights, made = state.weights(map), map.laid_out
+  local changed = made.rows ~= map.rows or made.cols ~= map.cols or made.topology ~= map.topology
+  if changed and rawequal(map.grid, made.grid) then
+    state.lay_out(map, weights:device())
+  end
   if check.ndim(map.grid, "map.grid", 2):size(2) ~= 2 or #map.grid ~= #weights then
     core.expected(map.grid, "map.grid", ("of shape %dx2"):format(#weights))
   end
@@ -53,7 +69,21 @@ function state.place(map, device)
   local weights = state.weights(map)
   map.device = device ~= nil and core.device_name(device) or map.device
   if device ~= nil and map.device ~= weights:device() then
-    map.weights, map.grid = weights:to(device), state.grid(map):to(device)
+    local positions = state.grid(map):to(device)
+    if rawequal(map.grid, map.laid_out.grid) then
+      map.laid_out.grid = positions
+    end
+    map.weights, map.grid = weights:to(device), positions
+  end
+end
+
+---Makes a map float64 if it is about to start among integers that float32 would blur, and no type was asked for.
+---@param map gibbous.Som
+---@param X any
+function state.widen_for(map, X)
+  local weights = state.weights(map)
+  if map.may_widen and gb.is_tensor(X) and X:ndim() == 2 and X:size(2) == map.dim and blurring.blurs(X) then
+    map.weights = weights:to "float64"
   end
 end
 
@@ -61,21 +91,26 @@ end
 ---@param piece gibbous.Tensor
 ---@param what string
 ---@param before integer
----@return gibbous.Tensor
+---@return number norm at least that of any column's numbers
 local function verify(map, piece, what, before)
   if map.missing == "error" then
-    return check.finite_rows(piece, what, before)
+    return check.finite_norm(piece, what, before)
   elseif piece:isnan():all(2):any() then
     check.fail(
       "%s must have a number in each row, got only NaN in row %d",
       what,
       before + piece:isnan():all(2):argmax()
     )
-  elseif piece:has_inf() or #piece > 0 and piece:abs():nanmax() > check.LARGEST then
+  end
+  local largest = #piece > 0 and piece:abs():nanmax() or 0
+  if largest > check.LARGEST then
     check.finite_rows(gb.where(piece:isnan(), 0, piece), what, before)
   end
-  return piece
+  return largest * math.sqrt(#piece)
 end
+
+---@class gibbous.SomRows: gibbous.Rows
+---@field norm number at least that of any column, in the pieces verified so far
 
 ---Rows whose pieces are in the map's type, and finite but for the NaN that it may ignore.
 ---@param map gibbous.Som
@@ -83,7 +118,7 @@ end
 ---@param least integer rows
 ---@param distributed? boolean
 ---@param what? string
----@return gibbous.Rows
+---@return gibbous.SomRows
 function state.rows(map, X, least, distributed, what)
   local weights, name = state.weights(map), what or "X"
   if stream.is_rows(X) then
@@ -98,15 +133,20 @@ function state.rows(map, X, least, distributed, what)
   elseif not (map.device or core.is_mapped(X)) then
     check.together(weights, X)
   end
+  if weights:dtype() == "float32" then
+    blurring.refuse(X, name, "map", weights)
+  end
   local rows = stream.rows(X, {
     device = weights:device(),
     dtype = weights:dtype(),
     distributed = distributed,
     copies = map.missing == "ignore" and 2 or 1,
-    verify = function(piece, before)
-      return verify(map, piece, name, before)
-    end,
-  })
+  }) --[[@as gibbous.SomRows]]
+  rows.norm = 0
+  function rows.verify(piece, before)
+    rows.norm = math.max(rows.norm, verify(map, piece, name, before))
+    return piece
+  end
   if rows.total < least then
     check.fail("%s must have at least %d row, got %d", name, least, rows.total)
   end
@@ -136,6 +176,9 @@ function state.draw(map, draw, ...)
       gb.set_rng_state(global)
     end,
   })
+  if map.seed ~= map.generator.seed then -- a script has changed it
+    map.generator.seed = check.integer(map.seed, "seed")
+  end
   gb.set_rng_state(map.generator)
   local draws = draw(...)
   map.generator = gb.rng_state()

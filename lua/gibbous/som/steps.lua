@@ -1,6 +1,7 @@
 -- The steps that training loops are made of.
 local check = require "gibbous.support.check"
 local core = require "gibbous.core"
+local divergence = require "gibbous.som.divergence"
 local grid = require "gibbous.som.grid"
 local matching = require "gibbous.som.matching"
 local ranks = require "gibbous.parallel.ranks"
@@ -93,12 +94,14 @@ function steps.online_steps(map, X, options)
   options = check.options(options, "order, rate, sigma, radius")
   X = state.samples(map, X, 0)
   local sequences, count = sequences_of(options, X)
+  local highest = {}
   for _, name in ipairs { "rate", "sigma", "radius" } do
     if not sequences[name] then
-      sequences[name] = gb.full(count, setting(name, options[name]), { dtype = "float64", device = X:device() })
+      highest[name] = setting(name, options[name])
+      sequences[name] = gb.full(count, highest[name], { dtype = "float64", device = X:device() })
     elseif count > 0 then
       setting(name, sequences[name]:min())
-      setting(name, sequences[name]:max())
+      highest[name] = setting(name, sequences[name]:max())
     end
   end
   local order = gb.range(1, #X, { device = X:device() })
@@ -109,9 +112,11 @@ function steps.online_steps(map, X, options)
   if count == 0 then
     return map
   end
+  local may_diverge = map.neighborhood == "mexican_hat" or highest.rate > 1
+  local weights = may_diverge and map.weights:clone() or map.weights
   core.routines.som_online(
-    map.weights:dtype(),
-    map.weights,
+    weights:dtype(),
+    weights,
     state.grid(map),
     X,
     order,
@@ -122,6 +127,10 @@ function steps.online_steps(map, X, options)
     map.neighborhood,
     grid.periods(map)
   )
+  if may_diverge then
+    divergence.refuse_overflow(map, weights)
+    map.weights:copy_(weights)
+  end
   return map
 end
 
@@ -156,7 +165,8 @@ function steps.batch_step(map, X, options)
   local sums, counts = { {}, { 1, map.dim } }, { {}, { map.dim + 1, -1 } } -- with gaps, each column has its own count
   matching.each(map, rows, 1, function(piece, _, best)
     local units = best:flatten()
-    totals[sums]:add_(gb.zeros_like(weights):index_add_(units, gaps and piece:nan_to_num() or piece))
+    local kind = { dtype = check.sum_dtype(weights:dtype(), #piece, rows.norm) }
+    totals[sums]:add_(gb.zeros_like(weights, kind):index_add_(units, gaps and piece:nan_to_num() or piece))
     totals[counts]:index_add_(units, gaps and piece:eq(piece) or 1)
   end)
   rows:across(totals)
