@@ -97,6 +97,10 @@ h.each_device("a scatter into a strided view", function()
     local X = gb.zeros(4, 2)
     h.fails("got 5", gb.index_add_, X[{ {}, 1 }], { 1, 5 }, 1)
     h.fails("expanded", gb.index_add_, X[1]:expand(3, 2), { 1 }, 1)
+    local assign = gb.fuse(function(row, column)
+      X[{ row, column }] = 1
+    end)
+    h.fails("got 3", assign, gb.tensor({ 2 }, h.I64), gb.tensor({ 3 }, h.I64))
     assert.equal(0, X:sum())
   end)
 

@@ -43,7 +43,7 @@ function axis.extent(values, what, log)
   if low > high then
     check.fail("%s must have a finite%s value to draw, got none", what, log and " positive" or "")
   elseif math.max(-low, high) > LARGEST then
-    check.fail("%s must stay within ±%g, got %g", what, LARGEST, high > LARGEST and high or low)
+    check.fail("%s must stay within ±%g, got %s", what, LARGEST, high > LARGEST and high or low)
   end
   return low, high
 end
@@ -66,7 +66,7 @@ function axis.fit(values, what, how)
   if not how.limits then
     low, high = axis.extent(values, what, how.log)
   elseif how.log and how.limits[1] <= 0 then
-    check.fail("the limits of a logarithmic axis must be positive, got %g", how.limits[1])
+    check.fail("the limits of a logarithmic axis must be positive, got %s", how.limits[1])
   else
     low, high = how.limits[1], how.limits[2]
   end

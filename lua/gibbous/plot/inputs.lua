@@ -45,7 +45,7 @@ function inputs.limits(limits, keys)
     end
     local low, high = 1.0 * check.finite(pair[1], "a limit"), 1.0 * check.finite(pair[2], "a limit")
     if not axis.apart(low, high) or math.max(-low, high) > 1e300 then
-      check.fail("limits must have low below high, within ±1e300, got %g and %g", low, high)
+      check.fail("limits must have low below high, within ±1e300, got %s and %s", low, high)
     end
     checked[key] = { low, high }
   end

@@ -33,6 +33,15 @@ local function from_the_start(indices, size)
   return gb.where(indices:lt(0), indices + (size + 1), indices) * valid
 end
 
+---One index for two neighbouring axes. A bad index is 0 by now, and stays so, lest it name another element.
+---@param outer gibbous.Tensor
+---@param inner gibbous.Tensor
+---@param size integer of the inner axis
+---@return gibbous.Tensor
+local function joined(outer, inner, size)
+  return gb.where(outer:gt(0) & inner:gt(0), (outer - 1) * size + inner, 0)
+end
+
 ---Folds all the selectors into one index over the axes they cover, taken as one.
 ---@param view gibbous.Tensor
 ---@param selectors any[] an axis, its tensor, an axis, ...
@@ -54,7 +63,7 @@ local function combine(view, selectors)
     if #selectors > 2 then
       selector = core.fused(from_the_start, selector, size)
     end
-    index = index and (index - 1) * size + selector or selector
+    index = index and core.fused(joined, index, selector, size) or selector
   end
   return index, axes
 end

@@ -36,7 +36,7 @@ static gb_status write_cell(FILE *file, const gb_table_contents *table, int64_t 
     if (labels->labels && !isnan(x)) {
         if (!gb_is_whole(x) || x < 1 || x > (double)labels->count)
             return GB_FAIL("column %" PRId64 " has categories, so it must hold codes in 1..%" PRId64
-                           ", got %g in row %" PRId64,
+                           ", got %.17g in row %" PRId64,
                            column + 1, labels->count, x, row + 1);
         fwrite(labels->labels[(int64_t)x - 1].text, 1, labels->labels[(int64_t)x - 1].length, file);
     } else if (gb_is_float(t->dtype)) {
