@@ -16,7 +16,8 @@ local sampling = {}
 function sampling.blur1d(x, kernel, axis, options)
   options = check.options(options, layer.BLEND)
   axis = check.axis(axis, check.tensor(x, "x"):ndim())
-  return layer.blend(gb.image.separable_filter(x, kernel, axis, { dtype = check.float_dtype(x) }), options)
+  local dtype = check.float_dtype(x) --[[@as "float32"|"float64"]]
+  return layer.blend(gb.image.separable_filter(x, kernel, axis, { dtype = dtype }), options)
 end
 
 ---For rows and for columns, the first pixel that is kept, how many are, and the step between them.

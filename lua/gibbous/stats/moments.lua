@@ -168,7 +168,7 @@ local function pairwise(X, Y)
   local x, x_trusted = side(centre_x:unsqueeze(2), sx, xx)
   local y, y_trusted = side(centre_y, sy, yy)
   local m = { count = n, products = xy - sx * sy / some, x = x, y = y }
-  redo(m, X, Y, ~(x_trusted & y_trusted))
+  redo(m, X, Y, gb.logical_not(x_trusted & y_trusted))
   x.pivot:fill_(0 / 0, { mask = n:eq(0) })
   y.pivot:fill_(0 / 0, { mask = n:eq(0) })
   return m

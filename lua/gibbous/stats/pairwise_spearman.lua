@@ -46,7 +46,7 @@ return function(X, Y)
     return r
   end
   local gaps_x, gaps_y = X:has_nan(1), Y:has_nan(1)
-  local whole_x, whole_y = (~gaps_x):flatnonzero(), (~gaps_y):flatnonzero()
+  local whole_x, whole_y = gaps_x:logical_not():flatnonzero(), gaps_y:logical_not():flatnonzero()
   local gappy_x, gappy_y = gaps_x:flatnonzero(), gaps_y:flatnonzero()
   local plain_x = X:index_select(whole_x, 2)
   local other_ranks = not same and Y:index_select(whole_y, 2):rankdata(1) or nil
