@@ -73,7 +73,9 @@ function plain.searchsorted(sorted, values, options)
   local dtype = check.is_float(sorted) and sorted:dtype()
     or math.type(values) == "integer" and "int64"
     or "float64"
-  return plain.searchsorted(sorted, gb.full({}, values, { dtype = dtype, device = sorted:device() }), options):item()
+  local one = gb.full({}, values, { dtype = dtype, device = sorted:device() })
+  local position = plain.searchsorted(sorted, one, options) --[[@as gibbous.Tensor]]
+  return position:item()
 end
 
 require("gibbous.support.publish").plain(plain)
