@@ -42,7 +42,7 @@ local function with_header(header)
   local home, release = h.read(h.build .. "/gen/toolkit"):match "^(%S+) (%S+)"
   if header:find "^cub/" then
     local major, minor = release:match "(%d+)%.(%d+)"
-    return h.with(100 * major + minor >= 1204, "CUDA 12.4 or later", header)
+    return h.with(100 * major + minor >= 1206, "CUDA 12.6 or later", header)
   end
   local found = h.shell(("ls %s/include %s/targets/*/include"):format(home, home)):find(header, 1, true)
   return header ~= "curand_kernel.h" or h.with(found, "cuRAND's headers", header)
