@@ -161,7 +161,14 @@ np.savez("objects.npz", x=x, names=np.array(["a", None]))
     local y, info = gb.load(path "back.txt", { info = true })
     assert.same({ x:totable(), { "a", "b", "c" } }, { y:totable(), info.names })
     assert.same(x:totable(), gb.load(path "back.npz").x:totable())
-    h.fails('array "names": it holds pickled', gb.load, path "objects.npz")
+    local warning
+    local numbers = gb.load(path "objects.npz", {
+      on_warning = function(message)
+        warning = message
+      end,
+    })
+    assert.same(x:totable(), numbers.x:totable())
+    assert.matches('left out array "names": it holds pickled', warning)
   end)
 
   with "numpy, PIL"("agrees about pictures with Pillow", function()

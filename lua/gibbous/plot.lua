@@ -70,9 +70,15 @@ end
 ---@param options any
 ---@param keys string
 ---@param ... any the data
-local function show(build, options, keys, ...)
+local function draw(build, options, keys, ...)
   local page, checked = open(options, keys)
   page:draw(build(page, checked, ...))
+end
+
+---gnuplot's commands need decimal points, and the order of a legend must not depend on the locale either.
+---@param ... any what `draw` takes
+local function show(...)
+  core.in_c_locale(draw, ...)
 end
 
 local plot = {}

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/c_locale.h"
+
 static _Thread_local char message[4096];
 static _Thread_local const char *constant; /* which stands for the message, if it is set */
 
@@ -15,7 +17,9 @@ void gb_set_message(const char *format, ...) {
     char text[sizeof message]; /* an argument may be the previous message */
     va_list arguments;
     va_start(arguments, format);
+    locale_t before = gb_enter_c_locale();
     vsnprintf(text, sizeof text, format, arguments);
+    gb_leave_c_locale(before);
     va_end(arguments);
     memcpy(message, text, strlen(text) + 1);
     constant = NULL;

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/c_locale.h"
 #include "base/interrupt.h"
 #include "bind/bind.h"
 
@@ -69,7 +70,9 @@ void gb_raise(lua_State *L, const char *format, ...) {
     char text[4096];
     va_list arguments;
     va_start(arguments, format);
+    locale_t before = gb_enter_c_locale();
     vsnprintf(text, sizeof text, format, arguments);
+    gb_leave_c_locale(before);
     va_end(arguments);
     raise_text(L, text);
 }

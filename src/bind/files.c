@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "io/io.h"
+#include "io/picture/strokes.h"
 
 const char *gb_check_path_to_load(lua_State *L) {
     const char *path = gb_check_string(L, 1, "path");
@@ -68,12 +68,14 @@ static int l_read_picture(lua_State *L) { return push_file(L, gb_read_picture); 
 
 static int l_close_npz(lua_State *L) { return gb_close_npz(*(gb_npz **)lua_touserdata(L, 1)), 0; }
 
-/* core.read_npz(path) -> tensors on the CPU, by name */
+/* core.read_npz(path) -> a list of why arrays were left out, and the others as tensors on the CPU, by name */
 static int l_read_npz(lua_State *L) {
     const char *path = gb_check_path_to_load(L), *name;
     gb_npz **archive = gb_push_closing(L, sizeof(gb_npz *), l_close_npz);
     int64_t count = 0;
     gb_check_read(L, path, gb_open_npz(gb_host(L), path, archive, &count));
+    lua_newtable(L);
+    int left_out = lua_gettop(L);
     lua_newtable(L);
     for (int i = 0, length = 0; i < count; i++) {
         gb_status status = gb_read_npz(*archive, i, &name, &length, gb_push_unset(L));
@@ -81,6 +83,12 @@ static int l_read_npz(lua_State *L) {
             lua_pop(L, 1);
             gb_collect_fully(L);
             status = gb_read_npz(*archive, i, &name, &length, gb_push_unset(L));
+        }
+        if (status == GB_ERROR && gb_npz_unsuited(*archive)) {
+            lua_pushstring(L, gb_message());
+            lua_rawseti(L, left_out, (lua_Integer)lua_rawlen(L, left_out) + 1);
+            lua_pop(L, 1);
+            continue;
         }
         gb_check_read(L, path, status);
         name = lua_pushlstring(L, name, length);
@@ -90,7 +98,7 @@ static int l_read_npz(lua_State *L) {
         lua_insert(L, -2);
         lua_rawset(L, -3);
     }
-    return 1;
+    return 2;
 }
 
 static int write_file(lua_State *L, bool gzip, gb_writer *write, const void *contents) {
@@ -110,6 +118,20 @@ static int l_write_picture(lua_State *L) {
     int quality = (int)lua_tointeger(L, 3);
     return write_file(L, false, gb_write_picture, &(gb_picture){gb_push_on_host(L, 2), quality});
 }
+
+static int paint(lua_State *L, gb_painter *painter) {
+    gb_pen pen = {(int32_t)luaL_checkinteger(L, 3), luaL_checknumber(L, 4)};
+    const gb_tensor *places = gb_push_on_host(L, 2);
+    const gb_tensor *pixels = gb_push_on_host(L, 1);
+    gb_canvas canvas = {gb_data(pixels), pixels->shape.size[0], pixels->shape.size[1]};
+    gb_check(L, painter(&canvas, gb_data(places), places->shape.size[0], pen));
+    return 0;
+}
+
+/* core.paint_line(canvas, places, color, width), and core.paint_dots likewise. They change the canvas, which is
+ * a contiguous int32 matrix on the CPU, of the caller's own. The places are float64 [n, 2]. */
+static int l_paint_line(lua_State *L) { return paint(L, gb_paint_line); }
+static int l_paint_dots(lua_State *L) { return paint(L, gb_paint_dots); }
 
 /* core.write_npz(path, names, tensors, compress), with two lists of the caller's own */
 static int l_write_npz(lua_State *L) {
@@ -182,6 +204,8 @@ void gb_open_files(lua_State *L) {
                                    {"write_npy", l_write_npy},
                                    {"write_npz", l_write_npz},
                                    {"write_picture", l_write_picture},
+                                   {"paint_line", l_paint_line},
+                                   {"paint_dots", l_paint_dots},
                                    {"from_bytes", l_from_bytes},
                                    {"to_bytes", l_to_bytes},
                                    {"write_bytes", l_write_bytes},

@@ -1,6 +1,7 @@
 /* module.c: what `require "gibbous"` runs. The library's Lua files are built in, so the module is one file. */
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/util.h"
 #include "bind/bind.h"
 
@@ -43,8 +44,10 @@ static void copy_globals(lua_State *L) {
 static int l_load_module(lua_State *L) {
     lua_Integer i = lua_tointeger(L, lua_upvalueindex(1));
     const char *chunk = lua_pushfstring(L, "=%s", modules[i].name);
-    if (luaL_loadbufferx(L, modules[i].source, strlen(modules[i].source), chunk, "t") != LUA_OK)
-        return lua_error(L);
+    locale_t before = gb_enter_c_locale(); /* Lua cannot read 0.5 where the decimal mark has several bytes */
+    int status = luaL_loadbufferx(L, modules[i].source, strlen(modules[i].source), chunk, "t");
+    gb_leave_c_locale(before);
+    if (status != LUA_OK) return lua_error(L);
     lua_getfield(L, LUA_REGISTRYINDEX, GLOBALS), lua_setupvalue(L, -2, 1);
     lua_call(L, 0, 1);
     return 1;

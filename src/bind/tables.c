@@ -80,9 +80,30 @@ static void push_categories(lua_State *L, const gb_table *table) {
     }
 }
 
+static void push_long_numbers(lua_State *L, const gb_table *table) {
+    lua_newtable(L);
+    for (int64_t i = 0; i < gb_column_count(table); i++) {
+        const gb_categories *numbers = gb_columns(table)[i].long_numbers;
+        if (!numbers) continue;
+        lua_createtable(L, numbers->count, 0);
+        for (int32_t code = 0; code < numbers->count; code++)
+            append_span(L, code + 1, gb_category(numbers, code));
+        lua_rawseti(L, -2, i + 1);
+    }
+}
+
+static void push_warnings(lua_State *L, const gb_buffer *warnings) {
+    lua_newtable(L);
+    for (int64_t at = 0, count = 0; at < warnings->size; at += (int64_t)strlen(warnings->data + at) + 1) {
+        lua_pushstring(L, warnings->data + at);
+        lua_rawseti(L, -2, ++count);
+    }
+}
+
 static int l_close_table(lua_State *L) { return gb_close_table(lua_touserdata(L, 1)), 0; }
 
-/* core.read_table(path, options, choose) -> a matrix on the CPU, and if options.info its columns' categories.
+/* core.read_table(path, options, choose) -> a matrix on the CPU, a list of warnings, and if options.info the
+ * categories and the long numbers of the columns that have them.
  * choose(names, first column of data) -> the positions to read, and the set of those that are text. */
 static int l_read_table(lua_State *L) {
     const char *path = gb_check_path_to_load(L);
@@ -97,11 +118,34 @@ static int l_read_table(lua_State *L) {
     select_columns(L, 3, table);
     bool info = gb_option_flag(L, 2, "info");
     gb_check_read(L, path, gb_read_table(table, dtype, gb_push_unset(L)));
-    if (info) push_categories(L, table);
-    return 1 + info;
+    push_warnings(L, &table->warnings);
+    if (!info) return 2;
+    push_categories(L, table);
+    push_long_numbers(L, table);
+    return 4;
 }
 
-/* core.write_table(path, matrix, {header, separator, decimal, gzip, labels = lists of strings by column}) */
+/* core.cell_kind(text) -> "missing", "number" or "text": what it would be read as, without quotes or options */
+static int l_cell_kind(lua_State *L) {
+    static const char *const names[] = {
+        [GB_CELL_MISSING] = "missing", [GB_CELL_NUMBER] = "number", [GB_CELL_TEXT] = "text"};
+    size_t length;
+    const char *text = luaL_checklstring(L, 1, &length);
+    lua_pushstring(L, names[gb_parse_cell((gb_text_span){text, (int64_t)length}, &(gb_table_options){0}).kind]);
+    return 1;
+}
+
+/* Gives the column the numbers that its labels spell. The list on top of the stack keeps them. */
+static void keep_values(lua_State *L, gb_column_labels *column) {
+    double *values = lua_newuserdatauv(L, column->count * sizeof *values, 0);
+    for (int64_t i = 0; i < column->count; i++)
+        values[i] = gb_parse_cell(column->labels[i], &(gb_table_options){0}).value;
+    column->values = values;
+    lua_setfield(L, -2, "values");
+}
+
+/* core.write_table(path, matrix, {header, separator, decimal, gzip, labels = lists of strings by column}).
+ * A list with `exact = true` holds ascending whole numbers, not categories. */
 static int l_write_table(lua_State *L) {
     const char *path = gb_check_string(L, 1, "path");
     int64_t count = gb_check_tensor(L, 2, "x")->shape.size[1];
@@ -117,6 +161,7 @@ static int l_write_table(lua_State *L) {
         if (lua_rawgeti(L, -1, i + 1) == LUA_TNIL) continue;
         columns[i].labels = push_spans(L, &columns[i].count);
         lua_rawseti(L, -2, 0); /* the list keeps its spans */
+        if (gb_option_flag(L, lua_gettop(L), "exact")) keep_values(L, &columns[i]);
     }
     table.columns = columns, table.values = gb_push_on_host(L, 2);
     gb_check_written(L, path, gb_write_file(path, gzip, gb_write_table, &table));
@@ -124,5 +169,7 @@ static int l_write_table(lua_State *L) {
 }
 
 void gb_open_tables(lua_State *L) {
-    gb_set_private(L, (luaL_Reg[]){{"read_table", l_read_table}, {"write_table", l_write_table}, {0}});
+    gb_set_private(
+        L, (luaL_Reg[]){
+               {"read_table", l_read_table}, {"write_table", l_write_table}, {"cell_kind", l_cell_kind}, {0}});
 }

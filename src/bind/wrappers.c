@@ -1,6 +1,7 @@
 /* wrappers.c: makes functions written in Lua behave like those written in C. */
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "bind/bind.h"
 
 enum { FUNCTION = 1, PARAMETERS, HAS_OPTIONS, FUSED };
@@ -45,6 +46,15 @@ static int l_public(lua_State *L) {
 /* core.fused(f, ...) */
 static int l_fused(lua_State *L) { return gb_call_fused(L); }
 
+/* core.in_c_locale(f, ...): while f runs, Lua writes 1.5 with a point, and sorts and lowers text as ASCII. */
+static int l_in_c_locale(lua_State *L) {
+    locale_t before = gb_enter_c_locale();
+    int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
+    gb_leave_c_locale(before);
+    return status == LUA_OK ? lua_gettop(L) : lua_error(L);
+}
+
 void gb_open_wrappers(lua_State *L) {
-    gb_set_private(L, (luaL_Reg[]){{"public", l_public}, {"fused", l_fused}, {0}});
+    gb_set_private(L,
+                   (luaL_Reg[]){{"public", l_public}, {"fused", l_fused}, {"in_c_locale", l_in_c_locale}, {0}});
 }

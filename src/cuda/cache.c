@@ -14,6 +14,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/c_locale.h"
 #include "base/util.h"
 #include "cuda/compile.h"
 
@@ -122,7 +123,9 @@ static void evict(int64_t room) {
 static bool make_room(int64_t bytes) {
     static _Thread_local int64_t cleared;
     const char *setting = getenv("GIBBOUS_CACHE_MIB");
+    locale_t before = gb_enter_c_locale();
     int64_t limit = setting && *setting ? (int64_t)(fmin(strtod(setting, NULL), 1e9) * GB_MIB) : DEFAULT_LIMIT;
+    gb_leave_c_locale(before);
     if (bytes > limit) return false;
     if (bytes > cleared) cleared = gb_max(bytes, limit / 16), evict(limit - cleared);
     cleared -= bytes;

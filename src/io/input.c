@@ -23,15 +23,15 @@ static gb_status read_file(void *stream, void *to, int64_t bytes, int64_t *got) 
     return check_stream(stream);
 }
 
-gb_status gb_open_descriptor(gb_input *input, gb_device *host, const char *path, int *descriptor) {
+gb_status gb_open_input(gb_input *input, gb_device *host, const char *path) {
     struct stat info;
     *input = (gb_input){read_file, .host = host};
-    *descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (*descriptor < 0) return GB_FAIL("%s", strerror(errno));
-    int problem = fstat(*descriptor, &info) != 0 ? errno : S_ISDIR(info.st_mode) ? EISDIR : 0;
-    if (!problem) input->stream = gzdopen(*descriptor, "rb");
+    input->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (input->descriptor < 0) return GB_FAIL("%s", strerror(errno));
+    int problem = fstat(input->descriptor, &info) != 0 ? errno : S_ISDIR(info.st_mode) ? EISDIR : 0;
+    if (!problem) input->stream = gzdopen(input->descriptor, "rb");
     if (!input->stream) {
-        close(*descriptor);
+        close(input->descriptor);
         return GB_FAIL("%s", strerror(problem ? problem : ENOMEM));
     }
     gzbuffer(input->stream, 1 << 16);
@@ -42,12 +42,28 @@ gb_status gb_open_descriptor(gb_input *input, gb_device *host, const char *path,
     return status;
 }
 
-gb_status gb_open_input(gb_input *input, gb_device *host, const char *path) {
-    return gb_open_descriptor(input, host, path, &(int){0});
+static gb_status read_stored(void *stream, void *to, int64_t bytes, int64_t *got) {
+    *got = (int64_t)fread(to, 1, bytes, stream);
+    return ferror(stream) ? GB_FAIL("%s", strerror(errno)) : GB_OK;
+}
+
+gb_status gb_read_as_stored(gb_input *input) {
+    int descriptor = fcntl(input->descriptor, F_DUPFD_CLOEXEC, 0);
+    if (descriptor < 0) return GB_FAIL("%s", strerror(errno));
+    lseek(descriptor, 0, SEEK_SET);
+    FILE *file = fdopen(descriptor, "rb");
+    if (!file) {
+        close(descriptor);
+        return GB_FAIL_MEMORY("out of memory");
+    }
+    gb_close_input(input);
+    *input = (gb_input){read_stored, file, input->size, .host = input->host, .descriptor = descriptor};
+    return GB_OK;
 }
 
 void gb_close_input(gb_input *input) {
-    if (input->stream) gzclose(input->stream);
+    if (input->stream && input->read == read_stored) fclose(input->stream);
+    if (input->stream && input->read == read_file) gzclose(input->stream);
     input->stream = NULL;
 }
 

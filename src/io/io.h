@@ -16,10 +16,13 @@ typedef struct {
     bool compressed;
     int64_t position;
     gb_device *host; /* where the tensors that are read go */
+    int descriptor;  /* of a file, which the input owns */
+    bool unsuited;   /* a reader failed because no tensor can hold what is there, not because of damage */
 } gb_input;
 
 gb_status gb_open_input(gb_input *input, gb_device *host, const char *path);
-void gb_close_input(gb_input *input); /* accepts one that is all zero */
+void gb_close_input(gb_input *input);         /* accepts one that is all zero */
+gb_status gb_read_as_stored(gb_input *input); /* before reading a regular file that only starts as gzip does */
 gb_status gb_read_some(gb_input *input, void *to, int64_t bytes, int64_t *got);
 gb_status gb_read(gb_input *input, void *to, int64_t bytes);
 bool gb_may_hold(const gb_input *input, int64_t bytes); /* that many more */
@@ -57,7 +60,7 @@ typedef struct {
 gb_status gb_read_array(gb_input *input, const gb_array_header *header, gb_tensor *t);
 
 /* The same without reading: the tensor is a private mapping of the file that `input` was opened on. */
-gb_status gb_map_array(gb_input *input, int descriptor, const gb_array_header *header, gb_tensor *t);
+gb_status gb_map_array(gb_input *input, const gb_array_header *header, gb_tensor *t);
 
 /* Readers make a reachable tensor. If they fail after making it, it is still the caller's. */
 typedef gb_status gb_reader(gb_input *input, gb_tensor *t);
@@ -65,8 +68,6 @@ gb_reader gb_read_npy, gb_read_idx, gb_read_fvecs, gb_read_bvecs, gb_read_ivecs;
 gb_reader gb_read_picture; /* PNG or JPEG, as [height, width, channels] */
 
 gb_status gb_map_npy(gb_device *host, const char *path, gb_tensor *t);
-gb_status gb_open_descriptor(gb_input *input, gb_device *host, const char *path,
-                             int *descriptor); /* which the input owns */
 
 /* Tensors to be written are contiguous and on the CPU. */
 typedef struct {
@@ -90,6 +91,7 @@ void gb_close_npz(gb_npz *archive); /* accepts NULL */
 
 /* The name has `length` bytes, and lasts as long as the archive. */
 gb_status gb_read_npz(gb_npz *archive, int64_t index, const char **name, int *length, gb_tensor *t);
+bool gb_npz_unsuited(const gb_npz *archive); /* whether that failed on strings or the like, and not on damage */
 
 typedef struct {
     const char *name; /* with its ".npy" */

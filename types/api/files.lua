@@ -21,15 +21,18 @@ local gb = {}
 ---@field missing? string|number|(string|number)[] more cells that mean NaN
 ---@field text? string|integer|(string|integer)[] columns to number as categories, whatever they hold
 ---@field encoding? string a name that iconv knows, such as `"windows-1252"` or `"utf-16"`; by default UTF-8
+---@field on_warning? fun(message: string) takes warnings, as of a row of totals, in place of standard error
 
 ---@class gibbous.TableInfo
 ---@field names string[] one for each column of the tensor, all different; `"column3"` if the file has none
 ---@field categories table<string, string[]> for each column of text, by name, the sorted texts that its codes number
+---@field exact? table<string, string[]> by column name, whole numbers that `float64` rounds, as they were written
 
 ---@class gibbous.SaveOptions
 ---@field format? gibbous.FileFormat for a file whose name does not tell
 ---@field names? string[] a table's header
 ---@field categories? table<string, string[]> by column name, the texts to write in place of codes from 1
+---@field exact? table<string, string[]> by column name, long whole numbers to write for the nearest floats
 ---@field separator? string by default a comma in `.csv`, a tab in `.tsv` and a space in `.txt`
 ---@field decimal? "."|"," with a comma, `.csv` separates by semicolons
 ---@field compress? boolean deflate a `.npz` file's arrays

@@ -30,6 +30,22 @@ local function save_npy(path, x, _, gzip)
   core.write_npy(path, check.tensor(x, "x"), gzip)
 end
 
+---Arrays that no tensor can hold are left out, unless there is nothing else.
+---@param path string
+---@param _ table
+---@param warnings string[] to add to
+---@return table<string, gibbous.Tensor>
+local function load_npz(path, _, warnings)
+  local left_out, arrays = core.read_npz(path)
+  if #left_out > 0 and next(arrays) == nil then
+    check.fail("cannot read %s: %s", path, left_out[1])
+  end
+  for i, cause in ipairs(left_out) do
+    warnings[i] = "left out " .. cause
+  end
+  return arrays
+end
+
 ---@param path string
 ---@param value any
 ---@param options table
@@ -55,5 +71,5 @@ end
 
 return {
   npy = { load = load_npy, load_options = "mmap", save = save_npy },
-  npz = { load = core.read_npz, save = save_npz, save_options = "compress", plain_only = true },
+  npz = { load = load_npz, save = save_npz, save_options = "compress", plain_only = true },
 }

@@ -7,8 +7,8 @@ local tables = require "gibbous.files.tables"
 local gb = core.gb
 
 ---@class gibbous.files.Format
----@field load fun(path: string, options: table): any, table? tensors of its own making, on the CPU
----@field load_options? string beyond dtype, device and format
+---@field load fun(path: string, options: table, warnings: string[]): any, table? tensors of its own making, on the CPU
+---@field load_options? string beyond dtype, device, format and on_warning
 ---@field save? fun(path: string, value: any, options: table, gzip: boolean)
 ---@field save_options? string beyond format
 ---@field plain_only? boolean it compresses itself, so it takes no .gz
@@ -84,6 +84,49 @@ local function keys(shared, own)
   return own and shared .. ", " .. own or shared
 end
 
+---@param path string
+---@param options? table
+---@param warnings string[] to add to
+---@return any
+---@return table? info
+local function load(path, options, warnings)
+  local format = FORMATS[format_of(path, options)]
+  local checked = check.options(options, keys("dtype, device, format, on_warning", format.load_options))
+  if checked.on_warning ~= nil then
+    core.callable(checked.on_warning, "on_warning")
+  end
+  if checked.dtype or checked.device and not checked.mmap then -- a wrong one fails before a long read
+    gb.empty({ 0 }, { dtype = checked.dtype, device = not checked.mmap and checked.device or "cpu" }):free()
+  end
+  local value, info = format.load(path, checked, warnings)
+  if not gb.is_tensor(value) then
+    for name, x in pairs(value) do
+      value[name] = place(x, checked)
+    end
+  elseif not checked.mmap then
+    value = place(value, checked)
+  end
+  return value, info
+end
+
+---@param path string
+---@param value any
+---@param options? table
+local function save(path, value, options)
+  local name, gzip = format_of(path, options)
+  local format = FORMATS[name]
+  if not format.save then
+    check.fail("cannot write %s: the %s format is read only; save it as .npy", path, name)
+  end
+  format.save(path, value, check.options(options, keys("format", format.save_options)), gzip)
+end
+
+---@param message string
+local function print_warning(message)
+  io.stderr:write("gb.load: warning: ", require("gibbous.plot.text").printable(message), "\n")
+end
+
+-- Both work in the C locale, where "DATA.IDX" lowers to "data.idx" and the option -9.5 is the cell "-9.5".
 local formats = {}
 
 ---@param path string
@@ -91,18 +134,11 @@ local formats = {}
 ---@return any
 ---@return table? info
 function formats.load(path, options)
-  local format = FORMATS[format_of(path, options)]
-  local checked = check.options(options, keys("dtype, device, format", format.load_options))
-  if checked.dtype or checked.device and not checked.mmap then -- a wrong one fails before a long read
-    gb.empty({ 0 }, { dtype = checked.dtype, device = not checked.mmap and checked.device or "cpu" }):free()
-  end
-  local value, info = format.load(path, checked)
-  if not gb.is_tensor(value) then
-    for name, x in pairs(value) do
-      value[name] = place(x, checked)
-    end
-  elseif not checked.mmap then
-    value = place(value, checked)
+  local warnings = {}
+  local value, info = core.in_c_locale(load, path, options, warnings)
+  local on_warning = options and options.on_warning or print_warning
+  for _, warning in ipairs(warnings) do
+    on_warning(path .. ": " .. warning)
   end
   if info then
     return value, info
@@ -114,12 +150,7 @@ end
 ---@param value any
 ---@param options? table
 function formats.save(path, value, options)
-  local name, gzip = format_of(path, options)
-  local format = FORMATS[name]
-  if not format.save then
-    check.fail("cannot write %s: the %s format is read only; save it as .npy", path, name)
-  end
-  format.save(path, value, check.options(options, keys("format", format.save_options)), gzip)
+  core.in_c_locale(save, path, value, options)
 end
 
 return formats

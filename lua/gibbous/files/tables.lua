@@ -65,7 +65,10 @@ local function parsing_of(options)
     skipped = {},
   }
   for _, marker in ipairs(parsing.missing) do
-    parsing.missing_values[#parsing.missing_values + 1] = tonumber(marker)
+    local number = tonumber(marker)
+    if number and not (marker:find "^%-?%d+$" and math.abs(number + 0.0) >= 2 ^ 53) then
+      table.insert(parsing.missing_values, number) -- a long whole number would match its neighbours too
+    end
   end
   if parsing.thousands and parsing.thousands == parsing.decimal then
     core.expected(parsing.thousands, "thousands", "another mark than decimal")
@@ -85,18 +88,11 @@ local function parsing_of(options)
 end
 
 ---Text that a spreadsheet would run gets an apostrophe before it. That includes text after anything that a
----spreadsheet in another country might take for the separator.
+---spreadsheet in another country might take for the separator. src/io/table/guards.c removes it again.
 ---@param label string
 ---@return string
 local function defuse(label)
-  return ((";" .. label):gsub('([,;\t\r\n])([ "]*[=+%-@])', "%1'%2"):sub(2))
-end
-
----@param label string
----@return string
-local function undefuse(label)
-  return label:find("'", 1, true) and (";" .. label):gsub("([,;\t\r\n])'([ \"]*[=+%-@])", "%1%2"):sub(2)
-    or label
+  return ((";" .. label):gsub("([,;\t\r\n])('*[ \"]*[=+%-@])", "%1'%2"):sub(2))
 end
 
 ---Gives every column a name of its own: "column3" if it has none, and "x.1" for a second "x".
@@ -106,7 +102,7 @@ end
 local function name_columns(header)
   local names, positions, repeats = {}, {}, {}
   for i, written in ipairs(header) do
-    names[i] = written ~= "" and undefuse(written) or "column" .. i
+    names[i] = written ~= "" and written or "column" .. i
     positions[names[i]] = positions[names[i]] == nil and i
   end
   for i, name in ipairs(names) do
@@ -148,11 +144,12 @@ end
 
 ---@param path string
 ---@param options table
+---@param warnings string[] to add to
 ---@return gibbous.Tensor
 ---@return gibbous.TableInfo?
-local function load(path, options)
+local function load(path, options, warnings)
   local info = { names = {}, categories = {} }
-  local x, categories = core.read_table(path, parsing_of(options), function(header, first)
+  local x, doubts, categories, long_numbers = core.read_table(path, parsing_of(options), function(header, first)
     local names, positions = name_columns(header)
     local find = column_finder(path, names, positions)
     local chosen, as_text = list_of(options.columns, "columns", find), {}
@@ -172,11 +169,13 @@ local function load(path, options)
     return chosen, as_text
   end)
   for i, labels in pairs(categories or {}) do
-    for code, label in ipairs(labels) do
-      labels[code] = undefuse(label)
-    end
     info.categories[info.names[i]] = labels
   end
+  for i, numbers in pairs(long_numbers or {}) do
+    info.exact = info.exact or {}
+    info.exact[info.names[i]] = numbers
+  end
+  table.move(doubts, 1, #doubts, 1, warnings)
   return x, categories and info
 end
 
@@ -186,12 +185,39 @@ local function quoted(label)
   return '"' .. defuse(label):gsub('"', '""') .. '"'
 end
 
----Names are always quoted and labels only if they must be, which marks even a header of numbers as one.
----@param label any
----@param what string
----@return string
-local function label_cell(label, what)
-  return text(label, what):find "^%w[%w.]*$" and label or quoted(label)
+---Names are always quoted and labels only if they must be, which marks even a header of numbers as one. Quotes
+---also keep NA and 007 labels. A column of nothing but plain numbers, such as 1 and 2.5, is written as numbers.
+---@param labels string[]
+---@return string[] cells
+local function label_cells(labels)
+  local cells, all_numbers = {}, true
+  for _, label in ipairs(labels) do
+    all_numbers = all_numbers and core.cell_kind(label) == "number" and not label:find "^0%d"
+  end
+  for i, label in ipairs(labels) do
+    local bare = all_numbers and label:find "^%-?%d[%w.]*$"
+      or label:find "^%w[%w.]*$" and core.cell_kind(label) == "text"
+    cells[i] = bare and label or quoted(label)
+  end
+  return cells
+end
+
+---@param list any
+---@return table numbers as core.write_table takes them
+local function exact_cells(list)
+  local value_of = {}
+  local numbers = list_of(list, "exact", function(digits, what)
+    if not text(digits, what):find "^%-?%d+$" then
+      core.expected(digits, "each number in exact", "a string of digits")
+    end
+    value_of[digits] = tonumber(digits) + 0.0
+    return digits
+  end) --[[@as table]]
+  table.sort(numbers, function(a, b)
+    return value_of[a] < value_of[b]
+  end)
+  numbers.exact = true
+  return numbers
 end
 
 ---@param options table
@@ -209,19 +235,33 @@ local function text_of(options, width)
     end
     header[i], positions[name] = quoted(name), i
   end
-  if options.categories ~= nil and type(options.categories) ~= "table" then
-    core.expected(options.categories, "categories", "a table of lists by column name")
+  for _, key in ipairs { "categories", "exact" } do
+    if options[key] ~= nil and type(options[key]) ~= "table" then
+      core.expected(options[key], key, "a table of lists by column name")
+    end
+  end
+  for name, list in pairs(options.exact or {}) do
+    if positions[name] then
+      labels[positions[name]] = exact_cells(list)
+    end
   end
   for name, list in pairs(options.categories or {}) do
     if not positions[name] then
       core.expected(name, "each key of categories", "one of names")
     end
-    labels[positions[name]] = list_of(list, "categories", label_cell)
+    labels[positions[name]] = label_cells(list_of(list, "categories", text))
   end
   return header, labels
 end
 
 local tables = {}
+
+---Whether a text is NA or the like.
+---@param label string
+---@return boolean
+function tables.means_missing(label)
+  return core.cell_kind(label) == "missing"
+end
 
 ---@param usual_separator string for saving
 ---@return gibbous.files.Format
@@ -229,7 +269,7 @@ function tables.format(usual_separator)
   return {
     load = load,
     load_options = "columns, header, separator, decimal, thousands, skip, missing, text, encoding, info",
-    save_options = "names, categories, separator, decimal",
+    save_options = "names, categories, exact, separator, decimal",
     save = function(path, x, options, gzip)
       local matrix = check.tensor(x, "x"):ndim() < 2 and x:reshape(x:numel(), 1) or x
       if matrix:ndim() > 2 or matrix:size(2) < 1 or matrix:size(2) > MOST_COLUMNS then

@@ -2,6 +2,7 @@
 -- text only as octal escapes, so nothing that they write is ever a command, to it or to the shell.
 local check = require "gibbous.support.check"
 local core = require "gibbous.core"
+local strokes = require "gibbous.plot.strokes"
 local gb = core.gb
 
 local NOT_FOUND = 127 -- the shell's status
@@ -81,6 +82,8 @@ function Job:records(rows)
 end
 
 ---@class gibbous.plot.Pen
+---@field area? integer[] the width and height inside the axes, if the picture is made of pixels
+---@field smooth? boolean whether lines have soft edges
 ---@field line number width
 ---@field point fun(count: integer): string its type and size
 ---@field resolution? integer pixels that a small image is enlarged to, where a viewer would blur it
@@ -137,6 +140,9 @@ end
 ---@param layers gibbous.plot.Layer[]
 ---@param pen gibbous.plot.Pen
 function Job:layers(layers, pen)
+  if pen.area and strokes.are_crowded(layers) then
+    layers = { strokes.paint(layers, pen) }
+  end
   for _, layer in ipairs(layers) do
     if #layer.data > 0 then
       STYLES[layer.style](self, layer, pen)

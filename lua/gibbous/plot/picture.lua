@@ -143,6 +143,8 @@ end
 ---@return gibbous.plot.Pen
 local function pen_for(sheet, figure)
   return {
+    area = sheet.format == FORMATS.png and { sheet.width, sheet.height } or nil,
+    smooth = true,
     resolution = sheet.format == FORMATS.svg and math.min(sheet.width, 1000) or nil,
     line = #figure.layers > 40 and 1 or 1.6,
     point = function(count)

@@ -12,12 +12,6 @@ local gb = core.gb
 local ZOOM = 8 -- gnuplot's pixels across a character
 local DOTS = { { 0x01, 0x08 }, { 0x02, 0x10 }, { 0x04, 0x20 }, { 0x40, 0x80 } }
 local MARKS, SHADES = "ox+*#@%&=~ABCDEFGHJK", ".:-=+*#%@"
-local PEN = {
-  line = ZOOM / 2,
-  point = function()
-    return "pt 5 ps 0.5 lw 1"
-  end,
-}
 
 ---@alias gibbous.plot.Cell { [1]: string, ink?: integer, paper?: integer }
 
@@ -101,7 +95,13 @@ local function sample(figure, cols, rows, across)
   for _, layer in ipairs(figure.layers) do -- a point is moved to the middle of its dot, to light only that
     layer.data = layer.style == "points" and ((layer.data * (dots - 1e-9)):floor() + 0.5) / dots or layer.data
   end
-  job:layers(figure.layers, PEN)
+  job:layers(figure.layers, {
+    area = { cols * ZOOM, rows * 2 * ZOOM },
+    line = ZOOM / 2,
+    point = function()
+      return "pt 5 ps 0.5 lw 1"
+    end,
+  })
   local picture, step = gb.load(job:run(), { dtype = "int32", device = "cpu" }), ZOOM // across
   local function at(down, right)
     local rgba =

@@ -78,7 +78,7 @@ local function render(value, depth, state)
   elseif depth > 0 and gb.is_tensor(value) then
     return brief(value)
   elseif type(value) ~= "table" or rawget(metatable, "__tostring") then
-    return tostring(value)
+    return type(value) == "number" and core.in_c_locale(tostring, value) or tostring(value)
   elseif state.open[value] or depth == DEEPEST or state.fields > MOST_IN_ALL then
     return "{...}"
   end

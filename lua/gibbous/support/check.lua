@@ -17,7 +17,7 @@ function check.fail(format, ...)
       end
     end
   end
-  core.raise(format:format(table.unpack(values, 1, values.n)))
+  core.raise(core.in_c_locale(string.format, format, table.unpack(values, 1, values.n)))
 end
 
 ---A shape as messages show it.

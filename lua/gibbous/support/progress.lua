@@ -30,7 +30,9 @@ local function draw(bar)
   local filled = math.floor(share * WIDTH)
   local left = share > 0 and share < 1 and (", %.0f s left"):format(spent / share - spent) or ""
   io.stderr:write(
-    ("\r[%s%s] %3d%% in %.1f s%s\27[K"):format(
+    core.in_c_locale(
+      string.format,
+      "\r[%s%s] %3d%% in %.1f s%s\27[K",
       ("#"):rep(filled),
       (" "):rep(WIDTH - filled),
       math.floor(100 * share),

@@ -23,7 +23,9 @@ function plain.info()
   local lines = { ("gibbous %s, %s"):format(gb.version, _VERSION) }
   for _, device in ipairs(gb.devices()) do
     local memory = gb.memory_info(device)
-    lines[#lines + 1] = ("%-7s %s; %.1f of %.1f GiB free%s"):format(
+    lines[#lines + 1] = core.in_c_locale(
+      string.format,
+      "%-7s %s; %.1f of %.1f GiB free%s",
       device,
       gb.device_description(device),
       memory.free / 2 ^ 30,

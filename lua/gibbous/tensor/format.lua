@@ -91,7 +91,7 @@ return function(x)
   if core.is_freed(x) then
     return "[freed tensor]"
   end
-  local values = x:numel() == 0 and "{}" or body(x)
+  local values = x:numel() == 0 and "{}" or core.in_c_locale(body, x)
   return ("%s%s[%s %s on %s]"):format(
     values,
     values:find "\n" and "\n" or " ",

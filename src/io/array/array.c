@@ -67,10 +67,13 @@ gb_status gb_read_array(gb_input *input, const gb_array_header *h, gb_tensor *t)
     int64_t count = gb_numel(&h->shape), surplus;
     GB_TRY(gb_read(input, gb_data(t), count * h->bytes));
     GB_TRY(gb_read_some(input, &(char){0}, 1, &surplus)); /* reaching the end verifies a checksum */
-    return is_native(h) && h->kind != 'b' ? GB_OK : decode(h, gb_data(t), count, gb_dtype_size(t->dtype));
+    if (is_native(h) && h->kind != 'b') return GB_OK;
+    gb_status status = decode(h, gb_data(t), count, gb_dtype_size(t->dtype));
+    input->unsuited = status != GB_OK;
+    return status;
 }
 
-gb_status gb_map_array(gb_input *input, int descriptor, const gb_array_header *h, gb_tensor *t) {
+gb_status gb_map_array(gb_input *input, const gb_array_header *h, gb_tensor *t) {
     if (input->compressed || input->size < 0)
         return GB_FAIL("mmap needs a plain file, got %s", input->compressed ? "a compressed one" : "a pipe");
     if (!is_native(h))
@@ -81,5 +84,5 @@ gb_status gb_map_array(gb_input *input, int descriptor, const gb_array_header *h
         return GB_FAIL("mmap needs aligned numbers, and these start at byte %" PRId64 "; load it without mmap",
                        input->position);
     GB_TRY(new_tensor(input, h, t));
-    return gb_storage_map(t->storage, descriptor, input->position);
+    return gb_storage_map(t->storage, input->descriptor, input->position);
 }

@@ -19,7 +19,6 @@ static const char *field(const char *header, const char *key) {
 
 static gb_status parse_type(const char *text, gb_array_header *h) {
     if (text[0] == '[') return GB_FAIL("it holds a structured array; save each field as its own array");
-    if (!text[0] || !strchr("<>|=", text[0]) || !text[1]) return GB_FAIL(DAMAGED);
     h->big_endian = text[0] == '>', h->kind = text[1];
     long bytes = strtol(text + 2, NULL, 10);
     if (h->kind == 'c')
@@ -65,7 +64,10 @@ static gb_status read_header(gb_input *input, gb_array_header *header) {
     text[length] = '\0';
 
     *header = (gb_array_header){0};
-    GB_TRY(parse_type(field(text, "descr"), header));
+    const char *type = field(text, "descr");
+    if (!type[0] || !strchr("<>|=[", type[0]) || !type[1]) return GB_FAIL(DAMAGED);
+    input->unsuited = parse_type(type, header) != GB_OK;
+    if (input->unsuited) return GB_ERROR;
     GB_TRY(parse_shape(field(text, "shape"), &header->shape));
     const char *order = field(text, "fortran_order");
     header->column_major = strncmp(order, "True", 4) == 0;
@@ -81,10 +83,9 @@ gb_status gb_read_npy(gb_input *input, gb_tensor *t) {
 gb_status gb_map_npy(gb_device *host, const char *path, gb_tensor *t) {
     gb_input input;
     gb_array_header header;
-    int descriptor;
-    GB_TRY(gb_open_descriptor(&input, host, path, &descriptor));
+    GB_TRY(gb_open_input(&input, host, path));
     gb_status status = read_header(&input, &header);
-    if (status == GB_OK) status = gb_map_array(&input, descriptor, &header, t);
+    if (status == GB_OK) status = gb_map_array(&input, &header, t);
     gb_close_input(&input);
     return status;
 }

@@ -46,6 +46,7 @@ struct gb_npz {
     zip_t *zip;
     int64_t unclaimed; /* bytes of the file; members that overlap would claim more than it has */
     gb_device *host;
+    bool unsuited; /* the member that was tried last */
 };
 
 gb_status gb_open_npz(gb_device *host, const char *path, gb_npz **archive, int64_t *count) {
@@ -88,7 +89,8 @@ static gb_status read_array(gb_npz *archive, const zip_stat_t *member, gb_tensor
     if (!input.stream) return GB_FAIL("%s", libzip.strerror(archive->zip));
     gb_status status = gb_read_npy(&input, t);
     libzip.fclose(input.stream);
-    if (status == GB_OK) archive->unclaimed -= (int64_t)member->comp_size;
+    archive->unsuited = input.unsuited;
+    if (status == GB_OK || input.unsuited) archive->unclaimed -= (int64_t)member->comp_size;
     if (status == GB_OK && (uint64_t)input.position != member->size)
         return GB_FAIL("its header is damaged: it disagrees with the archive about the size");
     return status;
@@ -96,16 +98,21 @@ static gb_status read_array(gb_npz *archive, const zip_stat_t *member, gb_tensor
 
 gb_status gb_read_npz(gb_npz *archive, int64_t index, const char **name, int *length, gb_tensor *t) {
     zip_stat_t member;
+    archive->unsuited = false;
     errno = 0;
     if (libzip.stat_index(archive->zip, index, 0, &member) != 0)
         return blame_memory(GB_FAIL("%s", libzip.strerror(archive->zip)));
     *name = member.name, *length = (int)strlen(member.name);
-    if (*length >= 4 && strcmp(*name + *length - 4, ".npy") == 0) *length -= 4;
+    bool is_array = *length >= 4 && strcmp(*name + *length - 4, ".npy") == 0;
+    if (is_array) *length -= 4;
     gb_status status = blame_memory(read_array(archive, &member, t));
+    archive->unsuited |= status == GB_ERROR && !is_array; /* a note or a folder beside the arrays */
     if (status != GB_OK && status != GB_INTERRUPTED)
         gb_set_message("array \"%.*s\": %s", (int)gb_min(*length, 100), *name, gb_message());
     return status;
 }
+
+bool gb_npz_unsuited(const gb_npz *archive) { return archive->unsuited; }
 
 static bool add_member(zip_t *zip, gb_npz_member *member, bool compress) {
     const gb_tensor *t = member->tensor;

@@ -1,13 +1,25 @@
 /* vecs.c: the TEXMEX formats of the neighbour-search benchmarks. Each vector is an int32 length, then values.
  */
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "io/io.h"
 
 enum { LONGEST_VECTOR = 1 << 24 };
 
+/* A length of 35,615 is the bytes 1f 8b 00 00, and gzip starts with 1f 8b 08. Only 559,903 shares all three,
+ * and then the file's size tells. */
+static bool only_looks_compressed(const gb_input *input, int value_bytes) {
+    int32_t length;
+    if (!input->compressed || pread(input->descriptor, &length, sizeof length, 0) != sizeof length)
+        return false;
+    if (length < 1 || length > LONGEST_VECTOR) return false;
+    return length >> 16 != 8 || input->size % (4 + (int64_t)length * value_bytes) == 0;
+}
+
 static gb_status read_vectors(gb_input *input, int value_bytes, gb_buffer *values, gb_shape *shape) {
     int32_t length;
+    if (only_looks_compressed(input, value_bytes)) GB_TRY(gb_read_as_stored(input));
     GB_TRY(gb_read(input, &length, sizeof length));
     if (length < 1 || length > LONGEST_VECTOR)
         return GB_FAIL("it is not a vecs file, which starts with a length of 1 to %d: got %d", LONGEST_VECTOR,

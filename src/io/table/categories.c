@@ -52,6 +52,7 @@ static int compare_codes(const void *a, const void *b, void *categories) {
 
 /* The slots, of which there are at least two for each text, become the two lists. */
 void gb_sort_categories(gb_categories *c) {
+    gb_remove_guards(&c->text, &c->ends);
     c->order = c->slots, c->ranks = c->slots + c->count;
     for (int32_t code = 0; code < c->count; code++) c->order[code] = code;
     qsort_r(c->order, c->count, sizeof *c->order, compare_codes, c);

@@ -124,11 +124,12 @@ static bool is_usual_missing(gb_text_span span) {
 
 gb_cell gb_parse_cell(gb_text_span span, const gb_table_options *o) {
     const gb_cell missing = {GB_CELL_MISSING, .value = NAN};
+    const gb_cell word = {GB_CELL_MISSING, .is_word = true, .value = NAN};
     if (span.length == 0) return missing;
     for (int64_t i = 0; i < o->missing_count; i++)
         if (equal(span, o->missing[i])) return missing;
     gb_cell cell = {GB_CELL_NUMBER};
-    if (!parse_number(span, o, &cell)) return is_usual_missing(span) ? missing : (gb_cell){GB_CELL_TEXT};
+    if (!parse_number(span, o, &cell)) return is_usual_missing(span) ? word : (gb_cell){GB_CELL_TEXT};
     for (int64_t i = 0; i < o->missing_value_count; i++)
         if (cell.value == o->missing_values[i]) return missing;
     return cell;

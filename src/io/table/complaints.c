@@ -1,5 +1,6 @@
 /* complaints.c: the reader's messages. Each gives the line, the cause and the option that settles it. */
 #include <inttypes.h>
+#include <stdarg.h>
 #include <string.h>
 
 #include "io/table/table.h"
@@ -15,6 +16,15 @@ static phrase place(const gb_table *table, int64_t line, int64_t column) {
     gb_text_span name = gb_column_name(&table->layout, column);
     if (name.length == 0) return PHRASE(out, "line %" PRId64 ", column %" PRId64, line, column + 1);
     return PHRASE(out, "line %" PRId64 ", column %" PRId64 " (\"%.*s\")", line, column + 1, GB_QUOTED(name));
+}
+
+gb_status gb_warn(gb_table *table, const char *format, ...) {
+    phrase warning;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.text, sizeof warning.text, format, arguments);
+    va_end(arguments);
+    return gb_append(&table->warnings, warning.text, (int64_t)strlen(warning.text) + 1);
 }
 
 gb_status gb_refuse_record(const gb_record *record) {
@@ -66,6 +76,8 @@ static phrase advice_on_quantity(gb_text_span span, int64_t position) {
                       "a date or time that would not sort in order of time; save it as 2024-01-15 or 09:30, "
                       "%.150s",
                       rest.text);
+    const char *wrapping = gb_find_wrapping(span);
+    if (wrapping) return PHRASE(out, "%s; save each number in a cell of its own, %.150s", wrapping, rest.text);
     if (!find_marks(span, &marks))
         return PHRASE(out, "a number with other signs in it; save it as a plain number, %.150s", rest.text);
     if (!marks.thousands)

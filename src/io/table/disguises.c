@@ -9,8 +9,6 @@ static int64_t take_digits(gb_text_span *span) {
     return count;
 }
 
-static bool is_letter(char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }
-
 static int64_t take_letters(gb_text_span *span) {
     int64_t count = 0;
     for (; span->length > 0 && is_letter(*span->text); span->text++, span->length--) count++;
@@ -60,6 +58,7 @@ gb_disguise gb_find_disguise(gb_text_span span) {
                                           "(", ")",  "\u00b0", "=\"",    "\"",     "'",      NULL};
     static const char *const bounds[] = {"<=", ">=", "<", ">", NULL};
     if (is_unsortable_date(span)) return GB_DATE;
+    if (gb_find_wrapping(span)) return GB_WRAPPED_NUMBER;
     take_any(&span, bounds); /* <0.5 is a reading, but <18 may name a group */
     bool decorated = false;
     for (take_any(&span, signs); take_any(&span, symbols) || take_space(&span); take_any(&span, signs))

@@ -40,6 +40,9 @@ gb_status gb_profile_columns(survey *s) {
                 cell.kind == GB_CELL_NUMBER || (cell.kind == GB_CELL_TEXT && gb_find_disguise(span));
             p->numbers += is_quantity, p->texts += cell.kind == GB_CELL_TEXT && !is_quantity;
             p->disguised += is_quantity && cell.kind == GB_CELL_TEXT;
+            p->bare_numbers += cell.kind == GB_CELL_NUMBER && !gb_is_quoted(&record, i);
+            p->bare_texts += cell.kind == GB_CELL_TEXT && !gb_is_quoted(&record, i);
+            p->quoted += gb_is_quoted(&record, i);
             p->fractions += cell.mark != 0, p->filled += span.length > 0;
             p->repeats_first |= cell.kind == GB_CELL_TEXT && span.length == above.length &&
                                 memcmp(span.text, above.text, span.length) == 0;
@@ -51,7 +54,7 @@ gb_status gb_profile_columns(survey *s) {
 
 static bool is_numeric(const profile *p) { return p->numbers > 0 && p->numbers >= p->texts; }
 
-static bool is_plain(gb_text_span span, char separator) {
+bool gb_needs_no_quotes(gb_text_span span, char separator) {
     for (int64_t i = 0; i < span.length; i++)
         if (span.text[i] == separator || strchr(" \"\r\n", span.text[i])) return false;
     return true;
@@ -71,7 +74,7 @@ comparison gb_compare_record(const survey *s, const gb_record *record) {
         const profile *p = &s->profiles[i];
         if (i >= indexed && i < record->filled)
             c.counts_from_zero &= cell.is_integer && cell.integer == i - indexed && (indexed || p->fractions);
-        c.needless_quotes |= span.length > 0 && is_plain(span, s->records->separator);
+        c.needless_quotes |= span.length > 0 && gb_needs_no_quotes(span, s->records->separator);
         if (!is_numeric(p)) {
             c.repeats += p->repeats_first;
             continue;
@@ -79,12 +82,19 @@ comparison gb_compare_record(const survey *s, const gb_record *record) {
         gb_disguise disguise = cell.kind == GB_CELL_TEXT ? gb_find_disguise(span) : GB_GROUPED_NUMBER;
         bool is_word = disguise == GB_PLAIN_TEXT || (disguise != GB_GROUPED_NUMBER && !p->disguised);
         c.numbers += cell.kind != GB_CELL_MISSING && !is_word;
+        c.quotes_stop |= cell.kind == GB_CELL_NUMBER && p->quoted > 0 && p->bare_numbers > 0;
         if (!is_word) continue;
         if (c.words++ == 0) c.first_word = span;
         c.words_differ |=
             span.length != c.first_word.length || memcmp(span.text, c.first_word.text, span.length) != 0;
     }
     return c;
+}
+
+static bool has_bare_cells_below(const survey *s) {
+    for (int64_t i = 0; i < s->sample.width; i++)
+        if (s->profiles[i].bare_numbers + s->profiles[i].bare_texts > 0) return true;
+    return false;
 }
 
 #define ASK_HEADER "; pass {header = true} if it names the columns, or {header = false} if it is data"
@@ -97,6 +107,9 @@ gb_status gb_find_role(survey *s, const gb_record *record, role *found) {
     if (s->options->header != GB_FIND_HEADER) return GB_OK;
     if (alone && row->texts > 0 && row->numbers == 0) return GB_OK;
     if (!alone && c.needless_quotes && row->quoted >= row->filled && !is_all_quoted(row + 1)) return GB_OK;
+    /* gb.save quotes every name, and only the labels that need it. */
+    if (c.needless_quotes && !c.quotes_stop && row->quoted >= row->filled && has_bare_cells_below(s))
+        return GB_OK;
     bool named = c.words_differ || (c.words == 1 && c.repeats == 0 && !is_placeholder(c.first_word));
     if (named && c.numbers == 0) return GB_OK;
     if (c.words_differ && c.words > c.numbers) {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/util.h"
+#include "io/table/spans.h"
 #include "io/table/survey.h"
 
 /* A spreadsheet pads a title with separators. But ",value" is the header of an indexed series. */
@@ -33,7 +34,7 @@ static gb_status refuse_title(const survey *s, const gb_summary *row) {
     const char *other =
         s->records->separator == ',' && row->count == 1
             ? "; if the commas are inside numbers, pass {decimal = \",\"} or {thousands = \",\"}"
-        : lacks_one_name(s, row)
+        : lacks_one_name(s, row) && !s->profiles[0].fractions
             ? "; if it names every column but a first one of row names, pass {header = true}"
             : "";
     return GB_FAIL("line %" PRId64 " has %" PRId64 " cell%s, and line %" PRId64 " has %" PRId64 ASK_SKIP "%s",
@@ -76,8 +77,14 @@ static gb_status check_titles(survey *s, int count) {
     return GB_OK;
 }
 
+/* Row names are quoted if the names are, and are no fractions. Otherwise it may be the last name that is
+ * lacking. */
 static bool is_short_header(const survey *s, const gb_summary *row) {
     if (s->options->header == GB_NO_HEADER || !lacks_one_name(s, row) || row[1].numbers == 0) return false;
+    const profile *first = &s->profiles[0];
+    const profile *last = &s->profiles[s->sample.width - 1];
+    bool ends_in_labels = last->texts > 0 && first->texts == 0 && first->quoted == 0;
+    if (ends_in_labels && (first->fractions > 0 || row->quoted >= row->count)) return false;
     if (row->quoted >= row->count) return row[1].quoted > 0 && !is_all_quoted(row + 1);
     return s->options->header == GB_HAS_HEADER && row->count > 1 && row[1].texts <= row[1].numbers;
 }
@@ -150,6 +157,39 @@ static gb_status survey_table(survey *s) {
     return s->options->header == GB_NO_HEADER ? GB_OK : take_commented_header(s);
 }
 
+/* Some programs start their line of names with a mark: the SOM Toolbox with #n, and others with % or #Fields:.
+ */
+static bool is_mark_of_names(gb_text_span span) {
+    if (is_word(span, "#n") || (span.length > 1 && span.text[0] == '#' && span.text[span.length - 1] == ':'))
+        return true;
+    while (span.length > 0 && is_among(*span.text, "#%/;!")) advance(&span, 1);
+    return span.length == 0;
+}
+
+/* With such a mark, and a last column of labels that has no name, every name would be one column too far right:
+ *
+ *     #n height mass
+ *     1.71 65 ann
+ *
+ * But a first column that counts the rows may well be called n. */
+static gb_status check_first_name(survey *s) {
+    const gb_table_layout *layout = s->layout;
+    const gb_habits *first = &layout->habits[0];
+    char separator = s->records->separator;
+    if (s->options->header != GB_FIND_HEADER || layout->header_line != s->sample.rows[s->first].line ||
+        !is_among(separator, " \t") || !first->skips || !layout->habits[layout->width - 1].has_text)
+        return GB_OK;
+    gb_record header;
+    GB_TRY(fetch(s, s->first, &header));
+    gb_text_span mark = header.cells[0];
+    if (mark.length == 0 || gb_is_quoted(&header, 0) || !is_mark_of_names(mark)) return GB_OK;
+    return GB_FAIL("line %" PRId64
+                   " starts with \"%.*s\", which may name the first column or only mark the line "
+                   "of names; pass {skip = %" PRId64 "} to read the rows without names, or {header = true} if "
+                   "it is a name",
+                   header.line, GB_QUOTED(mark), header.line);
+}
+
 gb_status gb_find_layout(gb_records *records, gb_table_layout *layout) {
     survey s = {records, records->lines.options, layout};
     GB_TRY(gb_find_separator(records));
@@ -164,6 +204,9 @@ gb_status gb_find_layout(gb_records *records, gb_table_layout *layout) {
     s.profiles = calloc(s.sample.width, sizeof *s.profiles);
     if (!s.profiles) return GB_FAIL_MEMORY("out of memory");
     gb_status status = survey_table(&s);
+    if (status == GB_OK) status = gb_find_habits(&s);
+    if (status == GB_OK) status = check_first_name(&s);
+    gb_remove_guards(&layout->name_text, &layout->name_ends);
     free(s.profiles);
     gb_rewind_lines(&records->lines);
     records->lines.marked = false;

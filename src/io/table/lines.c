@@ -9,6 +9,8 @@
 
 enum { CHUNK = 1 << 16, MOST_GROWTH = 4 }; /* decoding turns a byte into at most this many */
 
+enum { CTRL_Z = 26 }; /* DOS programs end a file with it */
+
 static bool starts_with(const gb_buffer *buffer, const char *prefix) {
     return buffer->size >= (int64_t)strlen(prefix) && memcmp(buffer->data, prefix, strlen(prefix)) == 0;
 }
@@ -53,14 +55,15 @@ gb_status gb_open_lines(gb_lines *lines, gb_input *input, const gb_table_options
                        options->encoding);
     GB_TRY(read_chunk(lines));
     const gb_buffer *raw = &lines->raw;
-    if (starts_with(raw, "PK\3\4") || starts_with(raw, "\xd0\xcf\x11\xe0"))
-        return GB_FAIL("it is a spreadsheet or a zip archive, not text, whatever its name says; export the "
-                       "sheet as CSV, or unpack it");
-    if (!options->encoding && (starts_with(raw, "\xff\xfe") || starts_with(raw, "\xfe\xff")))
-        return GB_FAIL("line 1 is not UTF-8: it starts as UTF-16 does, which Excel calls Unicode text; pass "
-                       "{encoding = \"utf-16\"}");
+    gb_examine_bytes((gb_text_span){raw->data, raw->size}, &lines->foreign);
+    const char *wide = lines->foreign.wide_encoding;
+    if (!options->encoding && wide && (starts_with(raw, "\xff\xfe") || starts_with(raw, "\xfe\xff")))
+        return GB_FAIL(
+            "line 1 is not UTF-8: it starts as Excel's Unicode text does; pass {encoding = \"%.6s\"}", wide);
     GB_TRY(decode(lines));
     if (starts_with(&lines->text, "\xef\xbb\xbf")) lines->at = 3;
+    gb_text_span start = {lines->text.data + lines->at, lines->text.size - lines->at};
+    gb_examine_text(start, options, &lines->foreign);
     return GB_OK;
 }
 
@@ -71,7 +74,17 @@ void gb_close_lines(gb_lines *lines) {
     gb_release_buffer(&lines->text);
 }
 
+static gb_status refuse_zero_byte(const gb_lines *lines) {
+    if (!lines->foreign.wide_encoding)
+        return GB_FAIL("line %" PRId64 " holds a zero byte, so the file is damaged or is not text",
+                       lines->number + 1);
+    return GB_FAIL("line %" PRId64 " holds a zero byte, as Unicode text does; pass {encoding = \"%s\"}",
+                   lines->number + 1, lines->foreign.wide_encoding);
+}
+
 static gb_status refill(gb_lines *lines) {
+    if (lines->undecodable && !lines->options->encoding && lines->foreign.wide_encoding)
+        return refuse_zero_byte(lines);
     if (lines->undecodable && lines->options->encoding)
         return GB_FAIL("line %" PRId64 " is not valid %.60s; pass the file's own encoding", lines->number + 1,
                        lines->options->encoding);
@@ -98,10 +111,7 @@ static gb_status cut_line(gb_lines *lines, gb_line *line) {
         if (length > GB_LONGEST_LINE)
             return GB_FAIL("a line has at most %d MiB, and line %" PRId64 " has more", GB_LONGEST_LINE >> 20,
                            lines->number + 1);
-        if (rest > 0 && start[length] == '\0')
-            return GB_FAIL("line %" PRId64 " holds a zero byte, so the file is not text; if it is UTF-16, pass "
-                           "{encoding = \"utf-16le\"}",
-                           lines->number + 1);
+        if (rest > 0 && start[length] == '\0') return refuse_zero_byte(lines);
         bool may_go_on = rest == 0 || (rest == 1 && start[length] == '\r' && !lines->undecodable);
         if (may_go_on && (!lines->ended || lines->undecodable)) {
             GB_TRY(refill(lines));
@@ -110,6 +120,8 @@ static gb_status cut_line(gb_lines *lines, gb_line *line) {
         int ending = rest == 0 ? 0 : start[length] == '\r' && start[length + 1] == '\n' ? 2 : 1;
         *line = (gb_line){{length + ending > 0 ? start : NULL, length}, ending};
         lines->at += length + ending, lines->number += line->span.text != NULL;
+        while (rest == 0 && line->span.length > 0 && start[line->span.length - 1] == CTRL_Z)
+            line->span.length--;
         return GB_OK;
     }
 }

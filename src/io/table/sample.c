@@ -8,6 +8,7 @@ static gb_summary summarise(const gb_record *r, const gb_table_options *options)
     gb_summary s = {r->line, r->count, r->filled, r->quoted, .hashed = r->hashed, .broken = r->broken};
     for (int64_t i = 0; i < r->filled; i++) {
         enum gb_cell_kind kind = gb_parse_cell(r->cells[i], options).kind;
+        s.number_follows_text |= kind == GB_CELL_NUMBER && s.texts > 0;
         s.texts += kind == GB_CELL_TEXT;
         if (kind == GB_CELL_NUMBER) s.numbers++, s.number_bytes += r->cells[i].length;
     }

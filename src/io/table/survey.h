@@ -7,8 +7,9 @@
 /* A column in the sampled records below the table's first one. */
 typedef struct {
     int numbers, texts, fractions, filled;
-    int disguised;      /* of the numbers, those that are dates, percentages and the like */
-    bool repeats_first; /* the first record's text is there again */
+    int disguised;                        /* of the numbers, those that are dates, percentages and the like */
+    int quoted, bare_numbers, bare_texts; /* with quotes, and without */
+    bool repeats_first;                   /* the first record's text is there again */
 } profile;
 
 typedef struct {
@@ -38,12 +39,17 @@ static inline bool is_all_quoted(const gb_summary *row) { return row->quoted >= 
 /* names.c: the record's cells become the names, after `unnamed` columns that have none. */
 gb_status gb_keep_names(gb_table_layout *layout, const gb_record *record, int unnamed);
 
+/* habits.c: once the layout has its width and its first line. */
+gb_status gb_find_habits(survey *s);
+
 /* header.c */
+bool gb_needs_no_quotes(gb_text_span span, char separator);
 gb_status gb_profile_columns(survey *s);
 
 /* How a record compares with the columns under it. */
 typedef struct {
     int64_t words, numbers; /* above numeric columns */
+    bool quotes_stop;       /* a number of its own is above numbers with quotes, and others without */
     int64_t repeats;        /* of its text further down */
     bool words_differ;
     bool needless_quotes;  /* some cell would read the same without any */

@@ -6,26 +6,36 @@
 
 #include "io/table/table.h"
 
+/* A file of another format is refused by that name, whatever the reader tripped over. */
+static gb_status blame_format(const gb_table *table, gb_status status) {
+    const gb_foreign *foreign = &table->records.lines.foreign;
+    return status == GB_ERROR && *foreign->cause ? gb_refuse_foreign(foreign) : status;
+}
+
 gb_status gb_open_table(gb_table *table, gb_device *host, const char *path) {
     table->values.host = host;
     GB_TRY(gb_open_input(&table->input, host, path));
     GB_TRY(gb_open_lines(&table->records.lines, &table->input, &table->options));
-    return gb_find_layout(&table->records, &table->layout);
+    return blame_format(table, gb_find_layout(&table->records, &table->layout));
 }
 
 gb_status gb_select_column(gb_table *table, int64_t position, bool as_text) {
-    return gb_append(&table->columns, &(gb_column){position, as_text}, sizeof(gb_column));
+    gb_column column = {position, as_text, as_text || gb_numbers_are_labels(&table->layout, position)};
+    return gb_append(&table->columns, &column, sizeof column);
 }
 
 void gb_close_table(gb_table *table) {
     for (gb_column *c = gb_columns(table); c && c < gb_columns(table) + gb_column_count(table); c++) {
         if (c->categories) gb_release_categories(c->categories);
         free(c->categories);
+        gb_release_long_numbers(c);
     }
     gb_release_buffer(&table->columns);
     gb_release_buffer(&table->values);
     gb_release_buffer(&table->layout.name_text);
     gb_release_buffer(&table->layout.name_ends);
+    gb_release_buffer(&table->warnings);
+    free(table->layout.habits);
     gb_close_records(&table->records);
     gb_close_input(&table->input);
 }
@@ -75,25 +85,29 @@ static gb_status read_cell(gb_table *table, gb_column *column, const gb_record *
                            void *to) {
     gb_text_span span = record->cells[column->position];
     gb_cell cell = gb_parse_cell(span, &table->options);
+    if (cell.is_word && gb_missing_word_is_label(&table->layout, column, record)) cell.kind = GB_CELL_TEXT;
     if (cell.kind != GB_CELL_MISSING) {
-        enum gb_cell_kind kind = column->as_text ? GB_CELL_TEXT : cell.kind;
+        enum gb_cell_kind kind = column->all_text ? GB_CELL_TEXT : cell.kind;
         if (column->kind == GB_CELL_MISSING) column->kind = kind, column->first_line = record->line;
         if (kind != column->kind) return gb_refuse_mixture(table, column, record->line, span);
         if (kind == GB_CELL_TEXT)
             GB_TRY(encode(column, record->line, span, &cell));
         else if (cell.mark && !(cell.mark == table->mark && table->mark_is_certain))
             GB_TRY(note_mark(table, column, record->line, span, &cell));
+        if (gb_is_long(cell.value) && dtype == GB_F64) GB_TRY(gb_note_long_number(table, column, span));
     }
     return store(&cell, dtype, to) ? GB_OK : gb_refuse_value(table, column, record->line, span, dtype);
 }
 
-static gb_status read_rows(gb_table *table, gb_dtype dtype, int64_t *rows) {
+static gb_status read_rows(gb_table *table, gb_dtype dtype) {
     const gb_table_layout *layout = &table->layout;
     int64_t count = gb_column_count(table), size = gb_dtype_size(dtype);
     for (gb_record record;;) {
         GB_TRY(gb_next_record(&table->records, &record));
         if (record.count == 0) return GB_OK;
-        if (record.comment || record.line < layout->first_line) continue;
+        if (!record.comment && record.line < layout->first_line) continue;
+        if (record.comment) GB_TRY(gb_reconsider_comment(table, &record));
+        if (record.comment) continue;
         if (record.broken) return gb_refuse_record(&record);
         if (record.count < layout->width || record.filled > layout->width) {
             if (record.hashed && record.count == 1) continue;
@@ -103,12 +117,18 @@ static gb_status read_rows(gb_table *table, gb_dtype dtype, int64_t *rows) {
         char *row = table->values.data + table->values.size;
         for (int64_t i = 0; i < count; i++)
             GB_TRY(read_cell(table, &gb_columns(table)[i], &record, dtype, row + i * size));
-        table->values.size += count * size, ++*rows;
+        gb_note_label(table, &record, table->rows);
+        table->values.size += count * size;
+        table->rows++;
     }
 }
 
 /* A column is refused if half of its texts stand for quantities. */
 static gb_status check_disguises(const gb_table *table, const gb_column *column) {
+    const gb_foreign *foreign = &table->records.lines.foreign;
+    if (foreign->has_indexed_values &&
+        memchr(column->categories->text.data, ':', column->categories->text.size))
+        return gb_refuse_foreign(foreign);
     int32_t disguised = 0, count = column->categories->count, first = 0;
     for (int32_t code = count - 1; code >= 0; code--)
         if (gb_find_disguise(gb_category(column->categories, code))) disguised++, first = code;
@@ -117,27 +137,40 @@ static gb_status check_disguises(const gb_table *table, const gb_column *column)
 }
 
 /* From codes in order of appearance to codes in sorted order. */
-static void renumber(const gb_categories *categories, gb_dtype dtype, char *at, int64_t rows, int64_t step) {
-    for (int64_t row = 0; row < rows; row++, at += step) {
-        gb_scalar stored = {0};
-        memcpy(&stored, at, gb_dtype_size(dtype));
-        double code = gb_convert(stored, dtype, GB_F64).f64;
+static void renumber(gb_table *table, int64_t index) {
+    const gb_categories *categories = gb_columns(table)[index].categories;
+    int64_t size = gb_dtype_size(table->dtype);
+    for (int64_t row = 0; row < table->rows; row++) {
+        double code = gb_stored_value(table, row, index);
         if (isnan(code)) continue;
         gb_cell cell = whole_number(categories->ranks[(int32_t)code - 1] + 1);
-        store(&cell, dtype, at);
+        store(&cell, table->dtype, table->values.data + (row * gb_column_count(table) + index) * size);
     }
 }
 
+/* A column that was asked for as text may hold labels, whatever the sampled rows have in it. */
+static void find_text_columns(gb_table *table) {
+    for (int64_t i = 0; i < gb_column_count(table); i++)
+        table->layout.habits[gb_columns(table)[i].position].takes_labels |= gb_columns(table)[i].all_text;
+    while (table->first_text_column < table->layout.width &&
+           !table->layout.habits[table->first_text_column].takes_labels)
+        table->first_text_column++;
+}
+
 gb_status gb_read_table(gb_table *table, gb_dtype dtype, gb_tensor *t) {
-    int64_t rows = 0, count = gb_column_count(table), size = gb_dtype_size(dtype);
-    GB_TRY(read_rows(table, dtype, &rows));
+    int64_t count = gb_column_count(table);
+    table->dtype = dtype;
+    find_text_columns(table);
+    GB_TRY(blame_format(table, read_rows(table, dtype)));
     if (table->mark && !table->mark_is_certain) return gb_refuse_uncertain_mark(table);
+    GB_TRY(gb_check_totals(table));
     for (int64_t i = 0; i < count; i++) {
         gb_column *column = &gb_columns(table)[i];
+        if (column->long_numbers) GB_TRY(gb_settle_long_numbers(table, i));
         if (!column->categories) continue;
-        if (!column->as_text) GB_TRY(check_disguises(table, column));
+        if (!column->all_text) GB_TRY(blame_format(table, check_disguises(table, column)));
         gb_sort_categories(column->categories);
-        renumber(column->categories, dtype, table->values.data + i * size, rows, count * size);
+        renumber(table, i);
     }
-    return gb_buffer_to_tensor(&table->values, dtype, &(gb_shape){2, {rows, count}}, t);
+    return gb_buffer_to_tensor(&table->values, dtype, &(gb_shape){2, {table->rows, count}}, t);
 }

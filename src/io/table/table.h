@@ -5,6 +5,8 @@
 
 #include <csv.h>
 #include <iconv.h>
+#include <math.h>
+#include <string.h>
 
 #include "io/io.h"
 
@@ -34,6 +36,18 @@ typedef struct {
     int64_t missing_value_count;
 } gb_table_options;
 
+/* foreign.c: what the start of a file shows it to be, if that is no plain table. */
+typedef struct {
+    char cause[256];           /* for a message; empty if nothing was recognised */
+    int64_t preamble;          /* lines above rows that could be read by themselves, or 0 */
+    bool has_indexed_values;   /* its cells are like 3:0.5 */
+    const char *wide_encoding; /* iconv's name, if it is text in UTF-16 or UTF-32 */
+} gb_foreign;
+
+void gb_examine_bytes(gb_text_span bytes, gb_foreign *foreign);
+void gb_examine_text(gb_text_span text, const gb_table_options *options, gb_foreign *foreign); /* decoded */
+gb_status gb_refuse_foreign(const gb_foreign *foreign);
+
 /* lines.c: decodes the input and cuts it at LF, CRLF or CR. */
 typedef struct {
     gb_input *input;
@@ -44,6 +58,7 @@ typedef struct {
     int64_t at, number;           /* where the next line starts in `text`, and the latest line's number */
     int64_t mark, number_at_mark; /* while `marked`, the text from the mark on is kept */
     bool marked;
+    gb_foreign foreign;
 } gb_lines;
 
 typedef struct {
@@ -63,21 +78,30 @@ typedef struct {
     int64_t count;             /* 0 at the end of the file */
     int64_t filled;            /* the count, less the empty cells at the end */
     int64_t line, quoted;      /* its first line, and how many of its cells had quotes */
-    bool comment;       /* it starts with "# " or "##"; the cells are the rest, and quotes mean nothing */
-    bool hashed;        /* it starts with some other "#", so it may be a comment or a row */
-    const char *broken; /* why it has no usable cells, or NULL */
+    bool comment;          /* it starts with "# " or "##"; the cells are the rest, and quotes mean nothing */
+    bool spaced;           /* a comment whose hashes stand by themselves, as in "## note" */
+    bool hashed;           /* it starts with some other "#", so it may be a comment or a row */
+    const char *broken;    /* why it has no usable cells, or NULL */
+    const bool *in_quotes; /* for each cell, or NULL if none is */
 } gb_record;
+
+static inline bool gb_is_quoted(const gb_record *record, int64_t column) {
+    return record->in_quotes && record->in_quotes[column];
+}
 
 typedef struct {
     gb_lines lines;
     char separator;
     struct csv_parser parser;
-    gb_buffer cells, unquoted;
+    gb_line comment; /* the latest */
+    gb_buffer cells, unquoted, in_quotes;
     gb_status status; /* of the parser's callbacks */
-    bool row_ended;
+    bool row_ended, cell_has_quote;
 } gb_records;
 
 gb_status gb_next_record(gb_records *records, gb_record *record);
+gb_status gb_cut_comment_as_row(gb_records *records,
+                                gb_record *row); /* the record just read, with its hashes */
 void gb_close_records(gb_records *records);
 
 /* cells.c */
@@ -86,6 +110,7 @@ typedef struct {
     char mark;          /* the decimal mark in it, or 0 */
     bool may_be_groups; /* the mark could separate thousands, as in 1,234 */
     bool is_integer;    /* written as one that int64 holds */
+    bool is_word;       /* missing because it is NA or the like, which could be a label too */
     int64_t integer;
     double value;
 } gb_cell;
@@ -93,8 +118,14 @@ typedef struct {
 gb_cell gb_parse_cell(gb_text_span span, const gb_table_options *options);
 
 /* disguises.c: text that stands for a quantity, which numbering as a category would garble. */
-typedef enum { GB_PLAIN_TEXT, GB_GROUPED_NUMBER, GB_DECORATED_NUMBER, GB_DATE } gb_disguise;
+typedef enum { GB_PLAIN_TEXT, GB_GROUPED_NUMBER, GB_DECORATED_NUMBER, GB_WRAPPED_NUMBER, GB_DATE } gb_disguise;
 gb_disguise gb_find_disguise(gb_text_span span);
+
+/* wrappings.c: the form that a number is wrapped in, for a message, or NULL. */
+const char *gb_find_wrapping(gb_text_span span);
+
+/* guards.c: changes, in place, the texts that end at some int64 offsets. */
+void gb_remove_guards(gb_buffer *text, gb_buffer *ends);
 
 /* categories.c: numbers distinct texts as they come, and sorts them at the end. */
 typedef struct {
@@ -108,6 +139,15 @@ void gb_sort_categories(gb_categories *categories);
 gb_text_span gb_category(const gb_categories *categories, int32_t code);
 void gb_release_categories(gb_categories *categories);
 
+/* What a column holds in the sampled rows. "Quoted" cells here would read the same without their quotes. */
+typedef struct {
+    bool has_text, has_bare_text, has_quoted_text;
+    bool has_numbers, has_bare_numbers, has_leading_zeros;
+    bool takes_labels; /* it has text, or is read as text */
+    bool skips;        /* its numbers do not count up by 1 */
+    double last_number;
+} gb_habits;
+
 /* layout.c: what the start of the file says about the rest. */
 typedef struct {
     int64_t width;
@@ -116,6 +156,8 @@ typedef struct {
     bool has_labels;     /* the first column is an index without a name */
     int64_t margin;      /* empty columns before the table */
     gb_buffer name_text, name_ends;
+    gb_habits *habits;      /* for each column */
+    bool quotes_everything; /* numbers too, so quotes say nothing about a cell */
 } gb_table_layout;
 
 /* Sets the records' separator, and leaves them where they were. */
@@ -130,6 +172,7 @@ typedef struct {
     int64_t line, count, filled, quoted;
     int64_t numbers, texts, number_bytes;
     bool hashed, broken;
+    bool number_follows_text;
 } gb_summary;
 
 enum { GB_SAMPLE_RECORDS = 1000 };
@@ -148,10 +191,18 @@ typedef struct {
     int64_t position;
     bool as_text;
     /* The rest is the reader's. */
+    bool all_text;          /* its numbers are labels too, by `as_text` or by the file's quotes */
     enum gb_cell_kind kind; /* GB_CELL_MISSING until a cell settles it */
     int64_t first_line;     /* of that cell */
     gb_categories *categories;
+    gb_categories *long_numbers; /* as they were written, if float64 rounds some; see identifiers.c */
+    gb_buffer long_codes;        /* int32: which of those each long cell is */
+    bool is_rounded;             /* its long numbers are not kept */
 } gb_column;
+
+typedef struct {
+    int64_t row, line; /* line 0 is no row */
+} gb_row_place;
 
 typedef struct {
     gb_table_options options; /* set by the caller, which keeps what they point to */
@@ -162,6 +213,12 @@ typedef struct {
     char mark; /* the decimal mark so far */
     bool mark_is_certain;
     int64_t mark_line, mark_column;
+    gb_dtype dtype;
+    int64_t rows;
+    int64_t first_text_column;
+    gb_row_place last_labelled, called_total;
+    gb_buffer warnings; /* each ends in a zero byte */
+    bool warned_of_comment;
 } gb_table;
 
 /* Open, select each column that is wanted, read, and close whatever happened. */
@@ -175,7 +232,37 @@ static inline int64_t gb_column_count(const gb_table *table) {
     return table->columns.size / (int64_t)sizeof(gb_column);
 }
 
-/* complaints.c: why a table is refused, and what to pass. Each returns GB_ERROR. */
+/* Of the columns that were selected, the one at `index`. */
+static inline double gb_stored_value(const gb_table *table, int64_t row, int64_t index) {
+    int64_t size = gb_dtype_size(table->dtype);
+    gb_scalar stored = {0};
+    memcpy(&stored, table->values.data + (row * gb_column_count(table) + index) * size, size);
+    return gb_convert(stored, table->dtype, GB_F64).f64;
+}
+
+/* habits.c */
+bool gb_numbers_are_labels(const gb_table_layout *layout, int64_t column);
+bool gb_missing_word_is_label(const gb_table_layout *layout, const gb_column *column, const gb_record *record);
+
+/* comments.c: replaces the comment that was just read by a row, if it is one. */
+gb_status gb_reconsider_comment(gb_table *table, gb_record *record);
+
+/* totals.c */
+void gb_note_label(gb_table *table, const gb_record *record, int64_t row);
+gb_status gb_check_totals(gb_table *table);
+
+/* identifiers.c. Noting and settling are for a table of float64. */
+static inline bool gb_is_long(double x) { return fabs(x) >= 0x1p53; }
+static inline int gb_compare_doubles(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+gb_status gb_note_long_number(gb_table *table, gb_column *column, gb_text_span span);
+gb_status gb_settle_long_numbers(gb_table *table, int64_t index);
+void gb_release_long_numbers(gb_column *column);
+
+/* complaints.c: what is doubtful in a table or why it is refused, and what to pass. Refusing returns GB_ERROR.
+ */
+gb_status gb_warn(gb_table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
 gb_status gb_refuse_record(const gb_record *record); /* a broken one */
 gb_status gb_refuse_width(const gb_table *table, const gb_record *record);
 gb_status gb_refuse_mixture(const gb_table *table, const gb_column *column, int64_t line, gb_text_span cell);
@@ -186,10 +273,11 @@ gb_status gb_refuse_second_mark(const gb_table *table, const gb_column *column, 
                                 gb_text_span cell);
 gb_status gb_refuse_uncertain_mark(const gb_table *table);
 
-/* table_writer.c. Text arrives quoted and safe. */
+/* writer.c. Text arrives quoted and safe. */
 typedef struct {
     const gb_text_span *labels; /* to write in place of the codes 1 to `count`, or NULL */
     int64_t count;
+    const double *values; /* if not NULL, ascending whole numbers that the labels stand for instead */
 } gb_column_labels;
 
 typedef struct {

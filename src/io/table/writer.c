@@ -1,11 +1,11 @@
 /* writer.c: writes a matrix as text, with enough digits to read back every bit. */
 #include <float.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/interrupt.h"
 #include "io/table/table.h"
 
@@ -26,6 +26,20 @@ static void write_float(FILE *file, double x, bool single, char decimal) {
     if (!mark) fputc(decimal, file), fputc('0', file);
 }
 
+/* Writes a whole number in digits alone: a long one as it was read. Returns false for any other number. */
+static bool write_exactly(FILE *file, double x, const gb_column_labels *column) {
+    if (isnan(x)) return false;
+    const double *found = bsearch(&x, column->values, column->count, sizeof x, gb_compare_doubles);
+    if (found) {
+        gb_text_span digits = column->labels[found - column->values];
+        fwrite(digits.text, 1, digits.length, file);
+        return true;
+    }
+    if (gb_is_long(x) || !gb_is_whole(x)) return false;
+    fprintf(file, "%.0f", x);
+    return true;
+}
+
 static gb_status write_cell(FILE *file, const gb_table_contents *table, int64_t row, int64_t column) {
     const gb_tensor *t = table->values;
     const gb_column_labels *labels = &table->columns[column];
@@ -33,7 +47,8 @@ static gb_status write_cell(FILE *file, const gb_table_contents *table, int64_t 
     gb_scalar value = {0};
     memcpy(&value, (const char *)gb_data(t) + (row * t->shape.size[1] + column) * size, size);
     double x = gb_convert(value, t->dtype, GB_F64).f64;
-    if (labels->labels && !isnan(x)) {
+    if (labels->values && gb_is_float(t->dtype) && write_exactly(file, x, labels)) return GB_OK;
+    if (labels->labels && !labels->values && !isnan(x)) {
         if (!gb_is_whole(x) || x < 1 || x > (double)labels->count)
             return GB_FAIL("column %" PRId64 " has categories, so it must hold codes in 1..%" PRId64
                            ", got %.17g in row %" PRId64,
@@ -60,11 +75,8 @@ static gb_status write_rows(FILE *file, const gb_table_contents *table) {
 }
 
 gb_status gb_write_table(FILE *file, const void *contents) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain) return GB_FAIL_MEMORY("out of memory");
-    locale_t before = uselocale(plain);
+    locale_t before = gb_enter_c_locale();
     gb_status status = write_rows(file, contents);
-    uselocale(before);
-    freelocale(plain);
+    gb_leave_c_locale(before);
     return status;
 }
