@@ -3,6 +3,7 @@ package.path = (arg[0]:match ".*/" or "") .. "?.lua;" .. package.path
 local cli = require "support.cli"
 local dataset = require "support.dataset"
 local gb = require "gibbous"
+local tables = require "gibbous.files.tables"
 
 local MOST_CLASSES_SHOWN, NEIGHBOURS_SHOWN = 30, 5
 
@@ -46,7 +47,8 @@ local function drop_gaps(data, options)
   return data
 end
 
----Gives the queries' text labels the data's codes, and new ones to those that the data lacks.
+---Gives the queries' text labels the data's codes, and new ones to those that the data lacks. NA is a label
+---only if it is one in the data.
 ---@param label table
 ---@param other table
 local function share_categories(label, other)
@@ -55,8 +57,11 @@ local function share_categories(label, other)
     code_of[name] = code
   end
   for i, name in ipairs(other.categories or {}) do
-    codes[i + 1] = code_of[name] or #label.categories + 1
-    label.categories[codes[i + 1]] = name
+    if not code_of[name] and not tables.means_missing(name) then
+      table.insert(label.categories, name)
+      code_of[name] = #label.categories
+    end
+    codes[i + 1] = code_of[name] or 0 / 0
   end
   other.values = gb.tensor(codes, { dtype = "float64" })[other.values:nan_to_num() + 1]
 end
@@ -137,7 +142,9 @@ local function list_rows(found, wanted, label, options)
     end
     value = label
       and (
-        label.categories and label.categories[value] or (options.regress and "%.6g" or "%.15g"):format(value)
+        label.categories and label.categories[value]
+        or options.regress and ("%.6g"):format(value)
+        or dataset.class_name(value)
       )
     rows[#rows + 1] = { found.rows[i], table.concat(near, "  "), value }
   end
@@ -178,7 +185,7 @@ local function score_classes(truth, predicted, label, how)
   local right, names = predicted:eq(truth), {}
   cli.say("%s: accuracy %.4f (%d of %d)", how, right:mean(), right:sum(), #right)
   for i, value in ipairs(gb.cat({ truth, predicted }):unique():totable()) do
-    names[i] = label.categories and label.categories[value] or ("%.15g"):format(value)
+    names[i] = label.categories and label.categories[value] or dataset.class_name(value)
   end
   if #names > MOST_CLASSES_SHOWN then
     return cli.say("the label has %d classes; if it is a quantity, pass --regress", #names)

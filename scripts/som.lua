@@ -102,6 +102,18 @@ local function places(map, units)
   }
 end
 
+---Each row's distance to its unit. Missing cells count as the row's others do on average: otherwise the emptiest
+---rows would seem to fit best. With 1 of 4 cells present, and that one off by 0.5, the distance is √(4·0.5²) = 1.
+---@param X gibbous.Tensor
+---@param nearest gibbous.Tensor the weights of each row's unit
+---@return gibbous.Tensor distances
+---@return gibbous.Tensor present how many cells each row has
+local function distances_of(X, nearest)
+  local present = (~X:isnan()):sum(2)
+  local squares = (X - nearest):square():nansum(2)
+  return (squares * (X:size(2) / present:to(squares:dtype()))):sqrt(), present
+end
+
 cli.run(parser, function(options)
   local data = dataset.read(options)
   local blank = data.X:isnan():all(2)
@@ -156,7 +168,12 @@ cli.run(parser, function(options)
     hits:gt(0):sum(),
     rows * cols
   )
-  cli.say("quantization error (mean distance from a row to its unit): %.4g", map:quantization_error(X))
+  local gaps, distances, present = X:has_nan(), nil, nil
+  if gaps or options.out then
+    distances, present = distances_of(X, map.weights[units])
+  end
+  local mean_distance = gaps and distances:mean() or map:quantization_error(X)
+  cli.say("quantization error (mean distance from a row to its unit): %.4g", mean_distance)
   cli.say("topographic error (rows whose two best units do not touch): %.1f%%", 100 * map:topographic_error(X))
   local labels
   if classes and names then
@@ -172,8 +189,9 @@ cli.run(parser, function(options)
   end
   if options.out then
     local columns = { { "row", data.rows }, table.unpack(places(map, units)) }
-    table.insert(columns, { "distance", (X - map.weights[units]):square():nansum(2):sqrt() })
+    table.insert(columns, { "distance", distances })
     columns[#columns + 1] = data.label and { data.label.name, data.label.values, data.label.categories }
+    columns[#columns + 1] = gaps and { "cells_present", present } or nil
     cli.save(options.out, columns)
   end
   if options.prototypes then

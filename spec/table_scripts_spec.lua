@@ -203,6 +203,34 @@ h.each_device("the scripts for tables #process", function(device)
     assert.same({ 1, -1 }, { table.unpack(saved("units.csv").label, 1, 2) })
   end)
 
+  it("som scales a row's distance by the cells that it has", function()
+    write_clusters(40)
+    h.write(path "gaps.csv", h.read(path "clusters.csv") .. "\nodd,,2000,\neven,3,,80\n")
+    local output = run("som", "gaps.csv --raw --rows 2 --cols 2 --out units.csv --prototypes p.csv")
+    local units, prototypes = saved "units.csv", saved "p.csv"
+    local one, two = units.unit[41], units.unit[42]
+    local squares = (3 - prototypes.small[two]) ^ 2 + (80 - prototypes.other[two]) ^ 2
+    h.close(math.sqrt(3) * math.abs(2000 - prototypes.large[one]), units.distance[41], 1e-9)
+    h.close(math.sqrt(3 / 2 * squares), units.distance[42], 1e-9)
+    assert.same({ 3, 1, 2 }, { table.unpack(units.cells_present, 40) })
+    has(output, ("to its unit): %.4g\n"):format(gb.tensor(units.distance, h.F64):mean()))
+  end)
+
+  it("keep long IDs and the label NA, and warn once of totals", function()
+    for _, last in ipairs { "1234567890123456788", "2234567890123456788" } do
+      h.write(path "ids.csv", "id,x\n1234567890123456789,1\n" .. last .. ",2\n7,4\n")
+      run("som", "ids.csv --label id --out units.csv")
+      assert.same({ "1234567890123456789", last, "7" }, saved("units.csv", "id").id)
+    end
+    h.write(path "known.csv", "land,x\nBW,1\nNA,5\nZA,9\n")
+    h.write(path "new.csv", "land,x\nNA,5\nZA,8\n")
+    has(run("knn", "known.csv --label land --text land --query new.csv -k 1"), "(2 of 2)")
+    has(run("knn", "known.csv --label land --query new.csv -k 1"), "(1 of 1)")
+    h.write(path "sums.csv", "shop,x,y\na,1,2\nb,4,3\nTotal,5,5\n")
+    local output = run("knn", "sums.csv --label 1 -k 1")
+    assert.equal(1, select(2, output:gsub("knn.lua: warning: [^\n]*%-%-skip%-lines 4\n", "")))
+  end)
+
   it("each has help, and fails with one line that names a flag or the cause", function()
     h.write(path "huge.csv", "a,b\n1,2\n3,inf\n")
     h.write(path "words.csv", "a,b\nx,y\nz,w\n")

@@ -4,6 +4,7 @@ local text = require "gibbous.plot.text"
 
 -- The library's advice names Lua options, which here are flags.
 local ADVICE = {
+  { ' to ask for that, or {dtype = "int64"} for the numbers', " to ask for that" },
   { "{header = true}", "--header yes" },
   { "{header = false}", "--header no" },
   { "{skip = {(%d+)}}", "--skip-lines %1" },
@@ -29,16 +30,32 @@ local function printable(value)
   return (text.printable(value):gsub("\n", " "))
 end
 
----Ends the script with one line.
----@param message any
-local function stop(message)
-  local line = tostring(message):gsub("^.-%.lua:%d+: ", ""):gsub("^gb[%w_.:]*: ", "")
+---Writes one line to standard error.
+---@param line string
+local function complain(line)
   for _, advice in ipairs(ADVICE) do
     line = line:gsub(advice[1], advice[2])
   end
   io.stdout:flush()
   io.stderr:write(arg[0]:match "[^/]*$", ": ", printable(line), "\n")
+end
+
+---Ends the script with one line.
+---@param message any
+local function stop(message)
+  complain((tostring(message):gsub("^.-%.lua:%d+: ", ""):gsub("^gb[%w_.:]*: ", "")))
   os.exit(1)
+end
+
+local warned = {}
+
+---Says each thing once, though a file may be read twice.
+---@param message string
+function cli.warn(message)
+  if not warned[message] then
+    warned[message] = true
+    complain("warning: " .. message)
+  end
 end
 
 ---@param description string
@@ -108,6 +125,7 @@ end
 ---@param parser any
 ---@param main fun(options: table)
 function cli.run(parser, main)
+  os.setlocale "C" -- in case LUA_INIT or -e has set another
   local ok, problem = pcall(function()
     local options = parser:parse()
     protect_inputs(options)

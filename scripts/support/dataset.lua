@@ -117,6 +117,7 @@ local function load(path, options, columns, as_text)
       missing = options.missing,
       encoding = options.encoding,
       format = options.format,
+      on_warning = cli.warn,
     })
   end
   local x, names, positions = gb.load(path, { format = options.format }), {}, {}
@@ -152,13 +153,33 @@ local function if_columns_exist(f, ...)
   return table.unpack(results, 1, results.n)
 end
 
+---Long IDs become categories, so that they are shown and saved with all their digits.
+---@param label table
+---@param exact string[] those that float64 rounds
+local function keep_digits(label, exact)
+  local written = {}
+  for _, digits in ipairs(exact) do
+    written[tonumber(digits) + 0.0] = digits
+  end
+  local distinct = label.values[~label.values:isnan()]:unique()
+  label.categories = {}
+  for i, value in ipairs(distinct:totable()) do
+    label.categories[i] = written[value] or ("%.0f"):format(value)
+  end
+  label.values = gb.where(label.values:isnan(), label.values, distinct:searchsorted(label.values))
+end
+
 ---@param data Dataset
 ---@param x gibbous.Tensor
 ---@param info table
 ---@param position integer
-local function take_label(data, x, info, position)
+---@param options table
+local function take_label(data, x, info, position, options)
   local name = info.names[position]
   data.label = { name = name, values = x[{ {}, position }]:to "float64", categories = info.categories[name] }
+  if info.exact and info.exact[name] and not options.regress then
+    keep_digits(data.label, info.exact[name])
+  end
 end
 
 ---@param data Dataset
@@ -239,7 +260,7 @@ function dataset.read(options)
   if label and options.label_file then
     cli.fail "give either a label column or --label-file, not both"
   elseif label then
-    take_label(data, x, info, label)
+    take_label(data, x, info, label, options)
   elseif options.label_file then
     local labels, about = load(options.label_file, {})
     if #labels ~= #x or labels:size(2) ~= 1 then
@@ -251,7 +272,7 @@ function dataset.read(options)
         #labels
       )
     end
-    take_label(data, labels, about, 1)
+    take_label(data, labels, about, 1, options)
     data.label.name = data.label.name == "column1" and "label" or data.label.name
   end
   local gaps = data.X:isnan():sum()
@@ -292,7 +313,7 @@ function dataset.read_like(path, model, options)
   if #x == 0 then
     cli.fail("%s has no rows of data", path)
   elseif labelled and model.label then
-    take_label(data, x, info, #columns)
+    take_label(data, x, info, #columns, options)
   end
   check_finite(data, path)
   cli.say("%s: %s", path, cli.count(#x, "row"))
@@ -323,6 +344,13 @@ function dataset.scaling(data, options)
   end
 end
 
+---A whole number keeps all its digits, so that two long IDs do not get one name.
+---@param value number
+---@return string
+function dataset.class_name(value)
+  return (value % 1 == 0 and math.abs(value) <= 2 ^ 63 and "%.0f" or "%.15g"):format(value)
+end
+
 ---Numbers the label's classes from 1, in order.
 ---@param label table
 ---@return gibbous.Tensor classes NaN where the label is missing
@@ -333,7 +361,7 @@ function dataset.classes(label)
   end
   local distinct, names = label.values[~label.values:isnan()]:unique(), {}
   for i, value in ipairs(distinct:totable()) do
-    names[i] = ("%.15g"):format(value)
+    names[i] = dataset.class_name(value)
   end
   return gb.where(label.values:isnan(), label.values, distinct:searchsorted(label.values)), names
 end
