@@ -71,6 +71,8 @@ describe("gb.load", function()
       [("<dddd"):pack(1, 2, 3, 4.5)] = "a binary file",
       [("<i2i2i2i2"):pack(1, 2, 3, 400)] = "a binary file",
       ['{"x": 1, "y": 2}\n{"x": 3, "y": 4}\n'] = "JSON",
+      ["[[1,2],[3,4]]"] = "JSON",
+      ["0:0.5 1:1.0\n"] = "LIBSVM",
       ["<!DOCTYPE html>\n<p>Not found</p>\n"] = "HTML",
       ["%%MatrixMarket matrix array real general\n2 2\n1\n2\n3\n4\n"] = "Matrix Market",
       ["a,b\n1,2\n3,4\n" .. ("\0"):rep(100)] = "line 4 holds a zero byte, so the file is damaged",

@@ -181,7 +181,7 @@ static gb_status check_first_name(survey *s) {
         return GB_OK;
     gb_record header;
     GB_TRY(fetch(s, s->first, &header));
-    gb_text_span mark = header.cells[0];
+    gb_text_span mark = header.count > 0 ? header.cells[0] : (gb_text_span){0};
     if (mark.length == 0 || gb_is_quoted(&header, 0) || !is_mark_of_names(mark)) return GB_OK;
     return GB_FAIL("line %" PRId64
                    " starts with \"%.*s\", which may name the first column or only mark the line "

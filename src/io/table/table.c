@@ -162,6 +162,8 @@ gb_status gb_read_table(gb_table *table, gb_dtype dtype, gb_tensor *t) {
     table->dtype = dtype;
     find_text_columns(table);
     GB_TRY(blame_format(table, read_rows(table, dtype)));
+    const gb_foreign *foreign = &table->records.lines.foreign;
+    if (table->rows == 0 && *foreign->cause) return gb_refuse_foreign(foreign); /* one line is no header */
     if (table->mark && !table->mark_is_certain) return gb_refuse_uncertain_mark(table);
     GB_TRY(gb_check_totals(table));
     for (int64_t i = 0; i < count; i++) {
