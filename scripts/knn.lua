@@ -61,7 +61,7 @@ local function share_categories(label, other)
       table.insert(label.categories, name)
       code_of[name] = #label.categories
     end
-    codes[i + 1] = code_of[name] or 0 / 0
+    codes[i + 1] = code_of[name] or (0 / 0)
   end
   other.values = gb.tensor(codes, { dtype = "float64" })[other.values:nan_to_num() + 1]
 end
@@ -144,7 +144,7 @@ local function list_rows(found, wanted, label, options)
       and (
         label.categories and label.categories[value]
         or options.regress and ("%.6g"):format(value)
-        or dataset.class_name(value)
+        or dataset.class_name(value --[[@as number]])
       )
     rows[#rows + 1] = { found.rows[i], table.concat(near, "  "), value }
   end

@@ -172,7 +172,7 @@ cli.run(parser, function(options)
   if gaps or options.out then
     distances, present = distances_of(X, map.weights[units])
   end
-  local mean_distance = gaps and distances:mean() or map:quantization_error(X)
+  local mean_distance = gaps and distances and distances:mean() or map:quantization_error(X)
   cli.say("quantization error (mean distance from a row to its unit): %.4g", mean_distance)
   cli.say("topographic error (rows whose two best units do not touch): %.1f%%", 100 * map:topographic_error(X))
   local labels

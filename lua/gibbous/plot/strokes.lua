@@ -30,7 +30,8 @@ local function smooth(canvas)
       samples[#samples + 1] = canvas[{ { across, -1, 2 }, { up, -1, 2 } }]
     end
   end
-  local painted, sums = 0, 0
+  local painted = gb.zeros_like(samples[1])
+  local sums = colors.channels(painted)
   for _, sample in ipairs(samples) do
     painted = painted + sample:ne(CLEAR):to "int32"
     sums = sums + colors.channels(sample:maximum(0))
