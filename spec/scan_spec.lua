@@ -212,12 +212,6 @@ h.each_device("gb.scan", function(device)
         end,
       },
       {
-        "another scan",
-        function()
-          gb.scan(print, 1)
-        end,
-      },
-      {
         "must be a tensor, since a Lua value",
         function()
           return 1

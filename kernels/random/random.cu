@@ -42,7 +42,7 @@ template <bool NORMAL> __global__ void fill(float *out, int64_t count, gb_u64 se
 __global__ void poisson(int64_t count, const double *rates, double *out, gb_u64 seed, gb_u64 call,
                         gb_clock clock, gb_fault *fault) {
     int64_t i = thread_index();
-    if (clock.base) call += (*clock.base + clock.offset) * clock.draws;
+    if (clock.base) call += clock.calls + (*clock.base + clock.offset) * clock.draws;
     if (i < count) out[i] = gb_poisson(rates[i], seed, i, call, fault);
 }
 

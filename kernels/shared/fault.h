@@ -5,7 +5,7 @@
 
 #include "shared/portable.h"
 
-enum { GB_NO_FAULT, GB_BAD_INDEX, GB_BAD_RATE };
+enum { GB_NO_FAULT, GB_BAD_INDEX, GB_BAD_RATE, GB_FAILED_CHECK };
 
 typedef struct {
     gb_i64 kind, value, limit;
@@ -17,6 +17,26 @@ GB_INLINE gb_i64 gb_resolve_index(gb_i64 index, gb_i64 size, int allow_negative,
     if ((gb_u64)position < (gb_u64)size) return position;
     if (fault->kind == GB_NO_FAULT) fault->value = index, fault->limit = size, fault->kind = GB_BAD_INDEX;
     return -1;
+}
+
+#define GB_NOWHERE (-0x7fffffffffffffffLL - 1)
+
+/* The shift of a view at `index` along an axis of a view whose own shift is `outer`. */
+GB_INLINE gb_i64 gb_shift_to(gb_i64 index, gb_i64 size, gb_i64 stride, gb_i64 outer, gb_fault *fault) {
+    gb_i64 position = gb_resolve_index(index, size, 0, fault);
+    return position < 0 || outer == GB_NOWHERE ? GB_NOWHERE : outer + position * stride;
+}
+
+/* A view that is nowhere is not written, and is read from its first position. */
+GB_INLINE gb_i64 gb_safe_shift(gb_i64 shift) { return shift == GB_NOWHERE ? 0 : shift; }
+
+/* `message` is the address of the host's text. */
+GB_INLINE gb_i64 gb_require(gb_i64 holds, gb_i64 message, gb_fault *fault) {
+    if (!holds && fault->kind == GB_NO_FAULT) {
+        fault->value = message;
+        fault->kind = GB_FAILED_CHECK;
+    }
+    return holds;
 }
 
 #endif

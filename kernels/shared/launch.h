@@ -8,8 +8,8 @@
 typedef struct {
     const gb_i64 *base;
     gb_i64 offset, count;
-    gb_i64 every; /* steps for each kept result */
-    gb_i64 draws; /* calls of the generator in a step */
+    gb_i64 every;        /* steps for each kept result */
+    gb_i64 calls, draws; /* a draw numbered n is the generator's call n + calls + step * draws */
 } gb_clock;
 
 typedef struct {

@@ -33,6 +33,9 @@
 
 #define GB_SIGN(x) ((x) > 0 ? (T)1 : (x) < 0 ? (T)-1 : (T)0)
 #define GB_SQUARE(x) ((x) * (x))
+#define GB_FMA(x, y, z)                                                                                        \
+    (sizeof(T) == 4 ? (T)fmaf((float)(x), (float)(y), (float)(z))                                              \
+                    : (T)fma((double)(x), (double)(y), (double)(z)))
 #define GB_REMAINDER(x, y) (fmod(x, y) != 0 && (fmod(x, y) < 0) != ((y) < 0) ? fmod(x, y) + (y) : fmod(x, y))
 #define GB_BELOW(x, low, high) ((x) < (high) ? (x) : nextafter(high, low))
 

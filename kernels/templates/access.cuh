@@ -46,6 +46,8 @@ GB_INLINE At origin(const Args &args) {
     return at;
 }
 
+GB_INLINE gb_i64 shift_in(const Args &args, int operand) { return *(const gb_i64 *)args.operand[operand].data; }
+
 /* Sets the axes FIRST to END - 1 from an index that counts the last of them in runs of WIDTH. Returns `left`.
  */
 template <int FIRST, int END, int WIDTH> GB_INLINE int locate(const Args &args, gb_u64 index, At &at) {

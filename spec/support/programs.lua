@@ -163,13 +163,109 @@ local STEPS = {
   forget,
 }
 
--- Runs `length` operations on the inputs, and returns some of what they made.
-function programs.run(seed, inputs, length, may_read)
+-- The two ways to loop, branch and take a view at a position: gibbous's own, and plain Lua's.
+programs.recorded = { scan = gb.scan, cond = gb.cond, while_loop = gb.while_loop, narrow = gb.narrow }
+programs.plain = {}
+
+function programs.plain.scan(step, rows, options)
+  local every, reverse = options and options.every or 1, options and options.reverse
+  local stacks = {}
+  for count = 1, #rows do
+    for i, result in ipairs { step(rows:slice(reverse and #rows + 1 - count or count)) } do
+      stacks[i] = stacks[i] or {}
+      if count % every == 0 then
+        table.insert(stacks[i], reverse and 1 or #stacks[i] + 1, result:clone())
+      end
+    end
+  end
+  for i, stack in ipairs(stacks) do
+    stacks[i] = gb.stack(stack)
+  end
+  return table.unpack(stacks)
+end
+
+function programs.plain.cond(test, yes, no)
+  return (test:item() and yes or no)():clone()
+end
+
+function programs.plain.while_loop(test, body, options)
+  local rounds = 0
+  while rounds < options.limit and test():item() do
+    body()
+    rounds = rounds + 1
+  end
+  return gb.full({}, rounds, { dtype = "int64" })
+end
+
+function programs.plain.narrow(x, first, length, axis)
+  local key = {}
+  for i = 1, axis do
+    key[i] = {}
+  end
+  key[axis] = { first:item(), first:item() + length - 1 }
+  return x[key]
+end
+
+-- A short program of its own, which is the same however often it runs.
+local function inner_program(pool, control)
+  local seed, length = random(1 << 30), random(4)
+  return function(row)
+    local outer = generator[1]
+    local inputs = table.move(pool, 1, #pool, 1, {})
+    inputs[#inputs + 1] = row
+    local result = programs.run(seed, inputs, length, false, control)
+    generator[1] = outer
+    return result
+  end
+end
+
+local function inner_loop(pool, x, control)
+  if x:ndim() > 0 and x:ndim() < 4 and #x > 0 and #x <= 6 then
+    local options = { reverse = random(2) == 1, every = random(3) == 1 and math.min(2, #x) or 1 }
+    return control.scan(inner_program(pool, control), x, options)
+  end
+end
+
+local function coin(x)
+  return (x:numel() > 0 and random(2) == 1 and x:max { keepdims = true } or gb.randn(1)):gt(0.3)
+end
+
+local function branch(pool, x, control)
+  local yes, no = inner_program(pool, control), inner_program(pool, control)
+  return control.cond(coin(x), function()
+    yes()
+    return x:clone():neg_()
+  end, function()
+    no()
+    return x
+  end)
+end
+
+local function repeat_while(pool, _, control)
+  return control.while_loop(function()
+    return gb.rand({}):lt(0.6)
+  end, inner_program(pool, control), { limit = random(0, 3) })
+end
+
+local function moving_view(_, x, control)
+  local axis = axis_of(x)
+  if axis and x:numel() > 0 then
+    local length = random(x:size(axis))
+    return control.narrow(x, gb.randint(1, x:size(axis) - length + 1, {}), length, axis)
+  end
+end
+
+local CONTROLS = { inner_loop, inner_loop, branch, repeat_while, moving_view, moving_view, moving_view }
+
+-- Runs `length` operations on the inputs, and returns some of what they made. With `control`, one of the two tables
+-- above, they include loops, branches and moving views.
+function programs.run(seed, inputs, length, may_read, control)
   generator[1] = seed
   local pool = table.move(inputs, 1, #inputs, 1, {})
   for _ = 1, length do
     local x = random(2) == 1 and pool[#pool] or pick(pool)
-    pool[#pool + 1] = (may_read and random(40) == 1 and read or pick(STEPS))(pool, x)
+    local step = may_read and random(40) == 1 and read or control and random(4) == 1 and pick(CONTROLS) or pick(STEPS)
+    pool[#pool + 1] = step(pool, x, control)
   end
   return pool[#pool], pick(pool)
 end

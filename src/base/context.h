@@ -39,11 +39,14 @@ struct gb_context {
     gb_generator generator;
     gb_counter_set counters;
     gb_collector collector;
-    struct gb_tape *tape;           /* fusion/tape.h */
-    struct gb_recording *recording; /* program/scan.h; NULL unless a step is being recorded */
-    const void *fusing;             /* the coroutine that is inside a fused call, or NULL */
-    gb_storage *uploading[2];       /* references to both ends of the upload that is under way */
-    bool ends_with_process;         /* so that closing it need not wait for a GPU to release anything */
+    struct gb_tape *tape; /* fusion/tape.h */
+    struct gb_program
+        *recording; /* program/program.h; while it is set, operations go there and not to the tape */
+    struct gb_recorder
+        *recorder;            /* bind/recorder.h; stays set while a finaliser works apart from the recording */
+    const void *fusing;       /* the coroutine that is inside a fused call, or NULL */
+    gb_storage *uploading[2]; /* references to both ends of the upload that is under way */
+    bool ends_with_process;   /* so that closing it need not wait for a GPU to release anything */
 
     gb_device *default_device; /* NULL until it is first needed */
     int gpu_count;             /* -1 until they have been looked for */

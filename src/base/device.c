@@ -19,6 +19,8 @@ gb_status gb_check_fault(gb_device *device) {
     device->mailbox->fault = (gb_fault){0};
     const char *when = gb_is_host(device) ? "" : " (in an earlier operation: the GPU reports at the next wait)";
     if (fault.kind == GB_BAD_RATE) return GB_FAIL("Poisson rates must be finite and not negative%s", when);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): see gb_require
+    if (fault.kind == GB_FAILED_CHECK) return GB_FAIL("%s", (const char *)fault.value);
     if (fault.value == 0)
         return GB_FAIL("index must be a whole number in 1..%lld, got 0 or a fraction%s", fault.limit, when);
     return GB_FAIL("index must be in 1..%lld, got %lld%s", fault.limit, fault.value, when);

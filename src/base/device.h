@@ -12,10 +12,12 @@ typedef struct gb_plan gb_plan;
  */
 typedef struct {
     int64_t steps;
-    int kernels;
+    int64_t kernels;          /* in a step */
+    bool host_decides;        /* a step waits for the device, so it cannot be captured */
     const gb_plan *only_plan; /* if the step is nothing else; its rows then never read one another's writes */
     gb_status (*run_step)(void *step);
     void *step;
+    const char *how; /* set by the back end, for gb.explain */
 } gb_replay;
 
 typedef struct {
@@ -36,7 +38,7 @@ typedef struct {
     gb_status (*download)(gb_device *device, void *host, const void *from, int64_t bytes); /* waits */
 
     gb_status (*run_plan)(gb_device *device, gb_plan *plan);
-    gb_status (*replay)(gb_device *device, const gb_replay *replay);
+    gb_status (*replay)(gb_device *device, gb_replay *replay);
 
     /* On GPUs only. An upload that follows the work queued so far, and runs beside the host and beside later
      * work. Work queued after its end follows it, and the host's memory is then free. Beginning one ends the

@@ -96,7 +96,7 @@ static void span(const gb_tensor *t, int64_t *first, int64_t *last) {
 
 bool gb_overlap(const gb_tensor *a, const gb_tensor *b) {
     if (a->storage != b->storage || gb_numel(&a->shape) == 0 || gb_numel(&b->shape) == 0) return false;
-    if (a->pace != GB_FIXED || b->pace != GB_FIXED) return true;
+    if (a->motion || b->motion) return true;
     int64_t a_first, a_last, b_first, b_last;
     span(a, &a_first, &a_last);
     span(b, &b_first, &b_last);
@@ -104,7 +104,7 @@ bool gb_overlap(const gb_tensor *a, const gb_tensor *b) {
 }
 
 bool gb_same_elements(const gb_tensor *a, const gb_tensor *b) {
-    if (a->storage != b->storage || a->offset != b->offset || a->pace != b->pace || a->advance != b->advance ||
+    if (a->storage != b->storage || a->offset != b->offset || a->motion != b->motion ||
         !gb_broadcasts_to(&a->shape, &b->shape))
         return false;
     gb_tensor wide = *a;
@@ -148,7 +148,9 @@ void gb_expand(gb_tensor *t, const gb_shape *shape) {
 /* From the last axis on, each new axis is cut from a run of old axes that are evenly spaced in memory. */
 bool gb_reshape(gb_tensor *t, const gb_shape *shape) {
     gb_tensor out = gb_layout(t->dtype, shape);
-    out.storage = t->storage, out.offset = t->offset, out.pace = t->pace, out.advance = t->advance;
+    out.storage = t->storage;
+    out.offset = t->offset;
+    out.motion = t->motion;
     int64_t run = 1, stride = 1;
     for (int to = gb_numel(shape) ? shape->ndim - 1 : -1, from = t->shape.ndim - 1; to >= 0; to--) {
         for (; run % shape->size[to] != 0; from--) {

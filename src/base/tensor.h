@@ -12,15 +12,25 @@ typedef struct {
     int64_t size[GB_MAX_AXES];
 } gb_shape;
 
-/* How a view moves through its storage while gb.scan replays a step. */
-typedef enum { GB_FIXED, GB_EACH_STEP, GB_EACH_KEPT_STEP } gb_pace;
+enum { GB_MAX_LOOPS = 8 };
+
+/* How a view moves through its storage while a program runs. The program owns it.
+ *
+ * In a scan over the rows of X [100, 5], the step's row has advance = {5}, so step t reads from offset 5 t. In
+ * an inner scan over that row's elements, each has advance = {5, 1}. */
+typedef struct {
+    int64_t advance[GB_MAX_LOOPS]; /* what a step of each enclosing loop adds to the offset, outermost first */
+    int64_t every; /* above 1, for a result: it moves, and is written, in steps `every`, 2 `every`, ... only */
+    gb_storage *shift; /* NULL, or one int64 that the device adds too; GB_NOWHERE after a bad position */
+    const struct gb_body *scope; /* where in the program it has a meaning */
+    bool used;                   /* by some operation */
+} gb_motion;
 
 typedef struct {
     gb_storage *storage;
     int64_t offset; /* in elements, as the strides are */
     gb_dtype dtype;
-    gb_pace pace;
-    int64_t advance; /* what each move adds to the offset */
+    gb_motion *motion; /* NULL for a view that stays where it is */
     gb_shape shape;
     int64_t stride[GB_MAX_AXES]; /* 0 repeats an element; a negative one runs backwards */
 } gb_tensor;

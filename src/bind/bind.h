@@ -26,6 +26,7 @@ static inline bool gb_is_users_frame(const lua_Debug *frame) {
 _Noreturn void gb_raise(lua_State *L, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void gb_check(lua_State *L, gb_status status);
 void gb_name_function(lua_State *L, int index, const char *name);
+bool gb_is_named_function(lua_State *L, int index);
 void gb_push_weak_table(lua_State *L, const char *mode);
 
 /* Sets functions in the table on top of the stack, named `gb.NAME` in messages. */
@@ -44,8 +45,7 @@ void gb_collect_fully(lua_State *L);
 /* recording.c */
 bool gb_is_recording(lua_State *L);
 void gb_refuse_in_scan(lua_State *L, const char *action, const char *fix);
-void gb_push_made(lua_State *L); /* weakly, the handles that must not outlive the step */
-void gb_note_made(lua_State *L); /* adds the one on top of the stack */
+void gb_note_made(lua_State *L); /* the handle on top of the stack must not outlive the step */
 
 /* handle.c. The pushes leave the new tensor on top of the stack. */
 gb_tensor *gb_to_tensor(lua_State *L, int index); /* NULL for other values; an error for a freed tensor */
@@ -131,7 +131,10 @@ void gb_open_random(lua_State *L);
 void gb_open_devices(lua_State *L);
 void gb_open_files(lua_State *L);
 void gb_open_fuse(lua_State *L);
+void gb_open_explain(lua_State *L);
 void gb_open_scan(lua_State *L);
+void gb_open_control(lua_State *L);
+void gb_open_hook(lua_State *L);
 void gb_open_kernel(lua_State *L);
 void gb_open_stream(lua_State *L);
 void gb_open_ranks(lua_State *L);

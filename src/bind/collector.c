@@ -15,11 +15,19 @@ static int64_t heap_bytes(lua_State *L) {
     return (int64_t)gb_max(lua_gc(L, LUA_GCCOUNT), 0) * 1024; /* a finaliser is told -1 */
 }
 
+/* A finaliser's operations are no part of a step that is being recorded. */
+static void collect(lua_State *L, gb_context *context, int kind) {
+    struct gb_program *recording = context->recording;
+    context->recording = NULL;
+    lua_gc(L, kind, 1 << 30);
+    context->recording = recording;
+}
+
 void gb_collect_fully(lua_State *L) {
     gb_context *context = gb_state(L);
     gb_collector *pace = &context->collector;
     double start = omp_get_wtime();
-    lua_gc(L, LUA_GCCOLLECT);
+    collect(L, context, LUA_GCCOLLECT);
     double end = omp_get_wtime();
     pace->next_full_time = end + 20 * (end - start);
     pace->live = context->counters.bytes_in_use;
@@ -33,7 +41,7 @@ void gb_collect_young(lua_State *L) {
     gb_context *context = gb_state(L);
     gb_collector *pace = &context->collector;
     double start = omp_get_wtime();
-    lua_gc(L, LUA_GCSTEP, 1 << 30);
+    collect(L, context, LUA_GCSTEP);
     double end = omp_get_wtime();
     pace->young_cost = (int64_t)((end - start) * BYTES_A_SECOND);
     pace->charged_at_young = context->counters.bytes_charged;
@@ -51,7 +59,7 @@ void gb_pace_collector(lua_State *L, gb_context *context, int64_t upcoming_bytes
     const gb_collector *pace = &context->collector;
     int64_t allowance = gb_max(gb_max(GB_MIB, 2 * upcoming_bytes), pace->live / 2);
     int64_t due = context->counters.bytes_charged - pace->charged_at_young + upcoming_bytes;
-    if (due <= allowance) return;
+    if (due <= allowance || context->recorder) return; /* a recording makes no garbage but handles */
     if (due > pace->young_cost || due > heap_bytes(L)) gb_collect_young(L);
 }
 

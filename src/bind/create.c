@@ -18,7 +18,7 @@ static int l_empty(lua_State *L) {
     gb_device *device = gb_option_device(L, a.options, NULL);
     if (dtype == GB_BOOL)
         return push_filled(L, &shape, dtype, device, gb_integer(0)); /* a bool is always 0 or 1 */
-    gb_push_allocated(L, device, dtype, &shape);
+    (gb_is_recording(L) ? gb_push_result : gb_push_allocated)(L, device, dtype, &shape);
     return 1;
 }
 

@@ -30,6 +30,15 @@ void gb_name_function(lua_State *L, int index, const char *name) {
     lua_pop(L, 1);
 }
 
+bool gb_is_named_function(lua_State *L, int index) {
+    index = lua_absindex(L, index);
+    lua_getfield(L, LUA_REGISTRYINDEX, NAMES);
+    lua_pushvalue(L, index);
+    bool named = lua_rawget(L, -2) != LUA_TNIL;
+    lua_pop(L, 2);
+    return named;
+}
+
 void gb_set_public(lua_State *L, const luaL_Reg *functions) {
     for (; functions->name; functions++) {
         char name[64];

@@ -1,20 +1,28 @@
 /* flush.c: when the tape runs: after every operation, at the end of a fused call, or in a scan's replay. */
 #include "bind/bind.h"
 #include "fusion/tape.h"
-#include "program/scan.h"
+
+/* Keeps the failure's message. */
+static void finish_what_came_before(gb_tape *tape) {
+    char message[4096];
+    snprintf(message, sizeof message, "%s", gb_message());
+    do gb_tape_rewind(tape);
+    while (gb_tape_flush(tape) != GB_OK);
+    gb_set_message("%s", message);
+}
 
 /* Lua has no reference counts, but a young collection finalises the handles of dead temporaries, and the tape
  * then skips their stores. */
 static gb_status try_flush(lua_State *L, gb_context *context, bool fused) {
     gb_tape *tape = context->tape;
-    if (context->recording) return gb_tape_is_long(tape) ? gb_scan_keep(context->recording) : GB_OK;
+    if (context->recording) return GB_OK;
     if (fused) gb_collect_before_storing(L, gb_tape_store_cost(tape));
     gb_status status = gb_tape_flush(tape);
     if (status == GB_NO_MEMORY) {
         gb_collect_fully(L);
         status = gb_tape_flush(tape);
     }
-    if (status != GB_OK) gb_tape_discard(tape);
+    if (status != GB_OK) finish_what_came_before(tape);
     return status == GB_OK && context->host.started ? gb_check_fault(&context->host) : status;
 }
 
@@ -27,10 +35,10 @@ gb_status gb_try_flush(lua_State *L) {
 }
 
 void gb_flush(lua_State *L) {
-    gb_refuse_in_scan(
-        L, "read a value, wait, or make a shape that depends on data",
-        "keep values as tensors (x:sum{keepdims = true}, x[{ {i, i} }], gb.where for a branch or x[mask]), "
-        "return what you want to see, or use gb.fuse in a Lua loop");
+    gb_refuse_in_scan(L, "read a value, wait, or make a shape that depends on data",
+                      "keep values as tensors (x:sum{keepdims = true}, x[{ {i, i} }], gb.cond for a branch, "
+                      "gb.where for x[mask]), "
+                      "return what you want to see, or use gb.fuse in a Lua loop");
     gb_check(L, gb_try_flush(L));
 }
 
@@ -82,8 +90,7 @@ int gb_call_fused(lua_State *L) {
 
 int gb_call_unrecorded(lua_State *L) {
     gb_context *context = gb_state(L);
-    gb_recording *recording = context->recording;
-    if (recording) gb_check(L, gb_scan_keep(recording));
+    struct gb_program *recording = context->recording;
     context->recording = NULL;
     int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
     luaL_checkstack(L, LUA_MINSTACK, "returning from a call");

@@ -2,25 +2,19 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "bind/bind.h"
-
-enum { REMEMBERED = 32 };
+#include "bind/recorder.h"
 
 enum { RECORD = 1, FUNCTION }; /* a fused function's upvalues */
-
-typedef struct {
-    int64_t count; /* of kernels; -1 before any call has finished */
-    gb_trace traces[REMEMBERED];
-} fused;
 
 static int finish_call(lua_State *L, int status, lua_KContext first) {
     luaL_checkstack(L, 1, "returning from a fused call");
     const gb_context *context = gb_state(L);
-    fused *f = lua_touserdata(L, lua_upvalueindex(RECORD));
-    f->count = context->counters.kernels_launched - first;
+    gb_explanation *e = lua_touserdata(L, lua_upvalueindex(RECORD));
+    e->count = context->counters.kernels_launched - first;
     int64_t from = gb_max(first, context->counters.kernels_launched - GB_TRACED);
-    for (int64_t i = 0; i < gb_min(f->count, REMEMBERED); i++)
-        f->traces[i] = context->traces[(from + i) % GB_TRACED];
+    for (int64_t i = 0; i < gb_min(e->count, GB_EXPLAINED_KERNELS); i++)
+        e->kernels[i] = context->traces[(from + i) % GB_TRACED];
+    if (context->fusing != L) gb_set_latest_explanation(L, lua_upvalueindex(RECORD));
     return lua_gettop(L);
 }
 
@@ -41,25 +35,7 @@ static int l_explain(lua_State *L) {
     if (!is_fused(L, 1)) gb_raise_expected(L, 1, "self", "a function from gb.fuse (call it with a colon)");
     gb_check_arguments(L, 1, 1, NULL);
     lua_getupvalue(L, 1, RECORD);
-    const fused *f = lua_touserdata(L, -1);
-    if (f->count < 0) return lua_pushliteral(L, "no kernels yet: call the function first"), 1;
-    luaL_Buffer text;
-    luaL_buffinit(L, &text);
-    lua_pushfstring(L, "%I kernel%s in the latest call%s\n", (lua_Integer)f->count, f->count == 1 ? "" : "s",
-                    f->count == 0           ? " (inside gb.fuse or gb.scan, its operations join the caller's)"
-                    : f->count > REMEMBERED ? "; some follow"
-                                            : "");
-    luaL_addvalue(&text);
-    for (int i = 0; i < gb_min(f->count, REMEMBERED); i++) {
-        const gb_trace *t = &f->traces[i];
-        if (t->source)
-            lua_pushfstring(L, "\n-- %d: %s, %I x %I\n%s", i + 1, t->kind, (lua_Integer)t->rows,
-                            (lua_Integer)t->row_length, t->source);
-        else
-            lua_pushfstring(L, "\n-- %d: %s\n", i + 1, t->kind);
-        luaL_addvalue(&text);
-    }
-    luaL_pushresult(&text);
+    gb_push_explained(L, lua_touserdata(L, -1));
     return 1;
 }
 
@@ -91,7 +67,7 @@ static void give_functions_explain(lua_State *L, int function) {
 static int l_fuse(lua_State *L) {
     gb_check_arguments(L, 1, 1, NULL);
     gb_check_callable(L, 1, "fn");
-    ((fused *)lua_newuserdatauv(L, sizeof(fused), 0))->count = -1;
+    gb_push_explanation(L);
     lua_pushvalue(L, 1);
     lua_pushcclosure(L, l_call, FUNCTION);
     gb_name_function(L, -1, "gb.fuse");

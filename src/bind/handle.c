@@ -3,6 +3,7 @@
  * The handle that a storage was made for owns it, and only that one has a finaliser. A view keeps its owner
  * alive through a user value, so views cost the collector no more than a table does. */
 #include "bind/bind.h"
+#include "program/program.h"
 
 typedef struct handle {
     gb_tensor tensor; /* its storage is NULL once this handle is finished with */
@@ -49,6 +50,8 @@ gb_tensor *gb_push_result(lua_State *L, gb_device *device, gb_dtype dtype, const
     gb_pace_collector(L, device->context, gb_numel(shape) * gb_dtype_size(dtype));
     gb_tensor *t = push_owner(L, device->context);
     gb_check(L, gb_tensor_new(t, device, dtype, shape, GB_REACHABLE));
+    gb_program *program = device->context->recording;
+    if (program) gb_check(L, gb_program_declare(program, t->storage, program->body));
     return t;
 }
 
@@ -72,7 +75,10 @@ gb_tensor *gb_push_view(lua_State *L, int base) {
     else
         lua_getiuservalue(L, base, 1);
     lua_setiuservalue(L, -2, 1);
-    if (h->tensor.pace != GB_FIXED) gb_note_made(L);
+    if (h->tensor.motion) {
+        if (!gb_is_recording(L)) gb_raise(L, "the view moves with a scan, and has a meaning only in its step");
+        gb_note_made(L);
+    }
     return &h->tensor;
 }
 
@@ -86,7 +92,7 @@ static int l_collect(lua_State *L) {
 
 bool gb_is_moving_view(lua_State *L, int index) {
     const handle *h = to_handle(L, index);
-    return h && h->owner != h && h->tensor.pace != GB_FIXED;
+    return h && h->owner != h && h->tensor.motion;
 }
 
 /* An owner releases the memory, and its views with it; a view only lets go of its owner. */

@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "bind/bind.h"
+#include "program/program.h"
 
 enum { METHODS = 1, SELECT };
 
@@ -96,6 +97,9 @@ static int call_select(lua_State *L, const gb_tensor *view, int value) {
     lua_rotate(L, -4, 2);
     if (value) lua_pushvalue(L, value);
     lua_call(L, value ? 4 : 3, 1);
+    gb_program *program = gb_state(L)->recording;
+    if (program && !value)
+        program->variables[gb_variable_number(program, gb_to_tensor(L, -1)->storage)].is_picked_copy = true;
     return 1;
 }
 

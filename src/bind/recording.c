@@ -1,17 +1,7 @@
 /* recording.c: what every binding needs to know while a scan's step is being recorded. */
 #include "bind/bind.h"
 
-#define MADE "gibbous.made"
-
 bool gb_is_recording(lua_State *L) { return gb_state(L)->recording != NULL; }
-
-void gb_push_made(lua_State *L) {
-    if (lua_getfield(L, LUA_REGISTRYINDEX, MADE) != LUA_TNIL) return;
-    lua_pop(L, 1);
-    gb_push_weak_table(L, "v");
-    lua_pushvalue(L, -1);
-    lua_setfield(L, LUA_REGISTRYINDEX, MADE);
-}
 
 void gb_refuse_in_scan(lua_State *L, const char *action, const char *fix) {
     if (gb_is_recording(L))
@@ -20,7 +10,7 @@ void gb_refuse_in_scan(lua_State *L, const char *action, const char *fix) {
 }
 
 void gb_note_made(lua_State *L) {
-    gb_push_made(L);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, gb_state(L)->recorder);
     lua_pushlightuserdata(L, lua_touserdata(L, -2));
     lua_pushvalue(L, -3);
     lua_rawset(L, -3);

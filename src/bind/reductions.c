@@ -140,6 +140,7 @@ static int l_blend_factors(lua_State *L) {
 
 void gb_open_reductions(lua_State *L) {
     for (int id = 0; id < GB_REDUCTIONS; id++) {
+        if (id == GB_RD_dot) continue;
         char name[64];
         snprintf(name, sizeof name, "gb.%s", gb_reductions[id].name);
         lua_pushinteger(L, id);

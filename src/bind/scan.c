@@ -1,178 +1,131 @@
-/* scan.c: calls a step once while its operations are recorded, and then replays them.
- * lua/gibbous/rules/scan.lua has checked the arguments, and watches the step's Lua state. */
-#include "program/scan.h"
+/* scan.c: records a program by calling a Lua function once, and then runs it. lua/gibbous/rules/scan.lua has
+ * checked the arguments, and builds the loop with the functions of control.c.
+ *
+ * The collector is stopped meanwhile, since a finaliser's operations would be taken for the step's. */
 #include "base/interrupt.h"
-#include "base/util.h"
-#include "bind/bind.h"
+#include "bind/recorder.h"
+#include "program/review.h"
 
-#define DONE "gibbous.done" /* the steps that the latest scan ran, if it was interrupted */
-
-static bool any_made_survives(lua_State *L) {
+static bool any_made_survives(lua_State *L, const gb_recorder *recorder) {
     int top = lua_gettop(L);
-    gb_push_made(L);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, recorder);
     lua_pushnil(L);
     bool found = lua_next(L, -2);
     lua_settop(L, top);
     return found;
 }
 
-/* Functions whose result would be frozen, found before the step runs. */
-static _Thread_local struct {
-    const char *library, *name, *fix;
-    lua_CFunction function;
-} impure[] = {
-    {"math", "random", "use gb.rand or gb.randint, which draw afresh at each step"},
-    {"os", "clock", "time the whole scan with gb.time"},
-    {"os", "time", "time the whole scan with gb.time"},
-    {"io", "read", "load the data first, and pass it as an input"},
-};
-
-static void find_impure_functions(lua_State *L) {
-    for (int i = 0, top = lua_gettop(L); i < GB_COUNT(impure); i++, lua_settop(L, top)) {
-        luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-        if (lua_getfield(L, -1, impure[i].library) == LUA_TTABLE) lua_getfield(L, -1, impure[i].name);
-        impure[i].function = lua_tocfunction(L, -1);
-    }
-}
-
-static void on_call(lua_State *L, lua_Debug *event) {
-    lua_getinfo(L, "f", event);
-    lua_CFunction called = lua_tocfunction(L, -1);
-    for (int i = 0; i < GB_COUNT(impure) && called; i++)
-        if (called == impure[i].function)
-            gb_refuse_in_scan(L, lua_pushfstring(L, "call %s.%s", impure[i].library, impure[i].name),
-                              impure[i].fix);
-    lua_pop(L, 1);
-}
-
-/* Makes a view of a tensor's first row that moves down a row at the given pace. */
-static void follow_rows(gb_tensor *view, gb_pace pace) {
-    view->advance = view->stride[0], view->pace = view->advance ? pace : GB_FIXED;
-    gb_drop_axis(view, 0);
-}
-
-/* Replaces the tensor at `index` with the stack of its values over the kept steps. */
-static void stack_result(lua_State *L, int index) {
-    const gb_tensor *result = gb_to_tensor(L, index);
-    if (!result)
-        gb_raise_expected(L, index, "what the step returns",
-                          "a tensor, since a Lua value would be the same at every step");
-    if (result->shape.ndim == GB_MAX_AXES)
-        gb_raise(L, "a result must have fewer than %d axes, to be stacked", GB_MAX_AXES);
-    gb_recording *scan = gb_state(L)->recording;
-    gb_tensor layout = *result;
-    gb_insert_axis(&layout, 0);
-    layout.shape.size[0] = scan->steps / scan->every;
-    scan->context->recording = NULL; /* this one is meant to be kept */
-    gb_tensor slot = *gb_push_allocated(L, gb_device_of(result), result->dtype, &layout.shape);
-    scan->context->recording = scan;
-    follow_rows(&slot, scan->every == 1 ? GB_EACH_STEP : GB_EACH_KEPT_STEP);
-    gb_commit(L, gb_record_copy(gb_elements(result), &slot));
-    lua_replace(L, index);
-}
-
-/* (step, inputs...) -> the stacks */
-static int l_record(lua_State *L) {
-    for (int i = 2; i <= lua_gettop(L); i++) {
-        follow_rows(gb_push_view(L, i), GB_EACH_STEP);
-        gb_note_made(L);
-        lua_replace(L, i);
-    }
-    gb_check(L, gb_check_interrupt()); /* on_call has displaced the hook that would have raised it */
-    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
-    luaL_checkstack(L, LUA_MINSTACK, "stacking a step's results");
-    for (int i = 1; i <= lua_gettop(L); i++)
-        if (!lua_isnil(L, i)) stack_result(L, i);
-    gb_check(L, gb_scan_keep(gb_state(L)->recording));
-    return lua_gettop(L);
-}
-
-static int l_replay(lua_State *L) {
-    gb_recording *scan = lua_touserdata(L, 1);
+/* This also tells the program which of its tensors are temporaries. Inside a finaliser nothing can be
+ * collected, so all are stored. */
+static void check_nothing_kept(lua_State *L, const gb_recorder *recorder) {
+    if (lua_gc(L, LUA_GCISRUNNING) < 0) return;
     gb_collect_young(L);
-    if (any_made_survives(L)) gb_collect_fully(L);
-    if (any_made_survives(L))
+    if (any_made_survives(L, recorder)) gb_collect_fully(L);
+    if (any_made_survives(L, recorder))
         gb_raise(L, "the step kept a tensor that it made or was given, which would hold one step's value only; "
-                    "make the state "
-                    "before the scan and update it in place, or return the tensor");
-    if (gb_scan_allocate(scan) != GB_OK) {
+                    "make the state before the scan and update it in place, or return the tensor");
+}
+
+static void check_for_mistakes(lua_State *L, gb_program *program) {
+    gb_review review;
+    gb_check(L, gb_review_program(program, &review));
+    if (review.lost_write)
+        gb_raise(L,
+                 "the step writes to a copy that it never reads, at %s: x[i] copies when i is a tensor; "
+                 "x:select(i) is a view that can be written",
+                 review.lost_write->origin.line);
+    for (int i = 0; i < review.unused_count; i++)
+        gb_warn(
+            L, review.unused[i]->origin.line,
+            "nothing uses the one-element tensor made here. If it is tested by `if` or ==, every step takes "
+            "the "
+            "same branch, since a tensor is always true and never == a number; use gb.cond(x:eq(y), yes, no)");
+}
+
+/* (recorder) */
+static int l_run(lua_State *L) {
+    gb_recorder *recorder = lua_touserdata(L, 1);
+    check_nothing_kept(L, recorder);
+    check_for_mistakes(L, &recorder->program);
+    gb_explanation *explanation = gb_push_explanation(L);
+    gb_flush(L); /* what finalisers have recorded */
+    bool may_retry;
+    gb_status status = gb_run_program(&recorder->program, explanation, &may_retry);
+    if (status == GB_NO_MEMORY && may_retry) {
         gb_collect_fully(L);
-        gb_check(L, gb_scan_allocate(scan));
+        gb_flush(L);
+        status = gb_run_program(&recorder->program, explanation, &may_retry);
     }
-    int64_t done = 0;
-    gb_status status = gb_scan_replay(scan, &done);
-    lua_pushinteger(L, done);
-    lua_setfield(L, LUA_REGISTRYINDEX, DONE);
+    gb_set_latest_explanation(L, -1);
     gb_check(L, status);
     return 0;
 }
 
-static void forget_made(lua_State *L) {
-    gb_push_made(L);
+/* Calls the function on the stack with the recorder in place, and returns Lua's status. */
+static int record(lua_State *L, gb_recorder *recorder) {
+    gb_context *context = recorder->program.context;
+    gb_recorder *outer = context->recorder; /* if this is a finaliser's scan */
+    lua_Hook hook = lua_gethook(L);
+    int mask = lua_gethookmask(L), count = lua_gethookcount(L);
+    bool was_collecting = lua_gc(L, LUA_GCISRUNNING) > 0;
+
+    lua_gc(L, LUA_GCSTOP);
+    context->recorder = recorder;
+    context->recording = &recorder->program;
+    lua_sethook(L, gb_follow_step, GB_STEP_EVENTS, 0);
+    int status = lua_pcall(L, 0, LUA_MULTRET, 0);
+    if (lua_gethook(L) == gb_follow_step) lua_sethook(L, hook, mask, count); /* unless Ctrl-C has set its own */
+    context->recording = NULL;
+    context->recorder = outer;
+    if (was_collecting) lua_gc(L, LUA_GCRESTART);
+    return status;
+}
+
+/* A view that moves points into the program, so none may outlive it. */
+static void forget_made(lua_State *L, const gb_recorder *recorder) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, recorder);
     for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
         if (gb_is_moving_view(L, -1)) gb_free_handle(L, -1);
     lua_pop(L, 1);
     lua_pushnil(L);
-    lua_setfield(L, LUA_REGISTRYINDEX, "gibbous.made");
+    lua_rawsetp(L, LUA_REGISTRYINDEX, recorder);
 }
 
-/* core.scan(steps, every, step, inputs...) -> the stacks */
-static int l_scan(lua_State *L) {
-    gb_refuse_in_scan(L, "start another scan", "write the inner loop in Lua, which unrolls it");
+/* core.run_program(f) -> what f returns. f records one loop. */
+static int l_run_program(lua_State *L) {
     gb_flush(L);
-    luaL_checkstack(L, LUA_MINSTACK, "starting a scan");
-    find_impure_functions(L);
-    gb_context *context = gb_state(L);
-    gb_recording scan;
-    gb_scan_begin(&scan, context, luaL_checkinteger(L, 1), luaL_checkinteger(L, 2));
-    lua_remove(L, 1);
-    lua_pushcfunction(L, l_record);
-    lua_replace(L, 1);
+    gb_check(L, gb_check_interrupt()); /* the hook that would raise it is about to be displaced */
+    lua_settop(L, 1);
+    gb_recorder recorder = {0};
+    gb_program_start(&recorder.program, gb_state(L));
+    gb_push_weak_table(L, "v");
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &recorder);
 
-    lua_Hook hook = lua_gethook(L);
-    int mask = lua_gethookmask(L), count = lua_gethookcount(L);
-    context->recording = &scan;
-    lua_sethook(L, on_call, LUA_MASKCALL, 0);
-    int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
-    context->recording = NULL;
-    if (lua_gethook(L) == on_call) lua_sethook(L, hook, mask, count); /* unless Ctrl-C has set its own */
-    lua_checkstack(L, LUA_MINSTACK);
+    int status = record(L, &recorder);
+    if (!lua_checkstack(L, LUA_MINSTACK)) {
+        lua_settop(L, 0);
+        lua_pushboolean(L, false);
+        status = LUA_ERRMEM;
+    }
     if (status == LUA_OK) {
-        lua_pushcfunction(L, l_replay);
-        lua_pushlightuserdata(L, &scan);
+        lua_pushcfunction(L, l_run);
+        lua_pushlightuserdata(L, &recorder);
         status = lua_pcall(L, 1, 0, 0);
     }
-    gb_scan_end(&scan);
-    forget_made(L);
+    forget_made(L, &recorder);
+    gb_program_release(&recorder.program);
     return status == LUA_OK ? lua_gettop(L) : lua_error(L);
 }
 
-/* core.take_interrupted_steps() -> how many steps the scan that has just failed ran, if it was interrupted */
-static int l_take_interrupted_steps(lua_State *L) {
-    lua_getfield(L, LUA_REGISTRYINDEX, DONE);
-    lua_pushinteger(L, lua_tointeger(L, -1));
-    lua_pushinteger(L, 0);
-    lua_setfield(L, LUA_REGISTRYINDEX, DONE);
+/* core.is_recording() */
+static int l_is_recording(lua_State *L) {
+    lua_pushboolean(L, gb_is_recording(L));
     return 1;
 }
 
-/* core.scan_clock(device) -> the step from 0 as a tensor, how many steps, and a value that only this scan has;
- * or nothing */
-static int l_scan_clock(lua_State *L) {
-    const gb_recording *scan = gb_state(L)->recording;
-    if (!scan) return 0;
-    gb_value step = gb_integer(0);
-    step.counts_steps = true;
-    gb_commit(L, gb_record_copy(step, gb_push_result(L, gb_check_device(L, 1), GB_I64, &(gb_shape){0})));
-    lua_pushinteger(L, scan->steps);
-    gb_push_made(L);
-    return 3;
-}
-
 void gb_open_scan(lua_State *L) {
-    gb_set_private(L, (luaL_Reg[]){{"scan", l_scan},
-                                   {"scan_clock", l_scan_clock},
-                                   {"take_interrupted_steps", l_take_interrupted_steps},
+    gb_set_private(L, (luaL_Reg[]){{"run_program", l_run_program},
+                                   {"is_recording", l_is_recording},
                                    {"unrecorded", gb_call_unrecorded},
                                    {0}});
 }

@@ -58,11 +58,11 @@ static gb_status copy(gb_device *device, void *to, const void *from, int64_t byt
     return GB_OK;
 }
 
-static gb_status replay(gb_device *device, const gb_replay *replay) {
+static gb_status replay(gb_device *device, gb_replay *replay) {
     static const gb_i64 zero = 0;
     gb_clock *clock = &device->clock;
-    for (clock->base = &zero; clock->offset < replay->steps && device->mailbox->fault.kind == GB_NO_FAULT;
-         clock->offset++) {
+    replay->how = "the CPU runs them in turn";
+    for (clock->base = &zero; clock->offset < replay->steps; clock->offset++) {
         if (clock->offset > 0) GB_TRY(gb_check_interrupt());
         GB_TRY(replay->run_step(replay->step));
     }

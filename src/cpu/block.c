@@ -131,6 +131,14 @@ static void gather(gb_worker *w, const gb_instruction *in, int count, void *buff
         })
 }
 
+static void check(gb_worker *w, const gb_instruction *in, int count, const void *const *args,
+                  int64_t *results) {
+    const int64_t *const *x = (const int64_t *const *)args;
+    for (int i = 0; i < count; i++)
+        results[i] = in->op == GB_REQUIRE ? gb_require(x[0][i], x[1][i], w->fault)
+                                          : gb_shift_to(x[0][i], x[1][i], x[2][i], x[3][i], w->fault);
+}
+
 static void draw(gb_worker *w, const gb_instruction *in, int count, void *buffer) {
     lanes where = locate(w, &w->plan->operands[in->slot], count);
     if (where.even) list_offsets(w->offsets, where, count);
@@ -167,6 +175,7 @@ void gb_run_instruction(gb_worker *w, int index, int count) {
         w->loops->functors[in->op][from](buffer, args, count);
         break;
     case GB_GATHER: gather(w, in, count, buffer); break;
+    case GB_CHECK: check(w, in, count, args, buffer); break;
     default:
         if (plan->operands[in->slot].data)
             store(w, &plan->operands[in->slot], gb_dtype_size(in->dtype), count, args[0]);

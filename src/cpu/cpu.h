@@ -3,7 +3,7 @@
 #define GB_CPU_H
 
 #include "base/context.h"
-#include "fusion/plan.h"
+#include "fusion/plan_cache.h"
 #include "ops/kernels.h"
 
 extern const gb_backend gb_cpu_backend;

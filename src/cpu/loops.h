@@ -2,7 +2,7 @@
 #ifndef GB_LOOPS_H
 #define GB_LOOPS_H
 
-#include "ops/ops.h"
+#include "ops/node.h"
 
 enum {
     GB_LANES = 512, /* in a block, so that a chain of them stays in the first-level cache */

@@ -255,6 +255,16 @@ static gb_status run(gb_device *device, const gb_plan *plan) {
     return ran ? GB_OK : GB_FAIL_MEMORY("out of memory for a thread's buffers");
 }
 
+/* Where an operand lies at the clock's step, or NULL if it is not written then. */
+static void *data_at_step(const gb_clock *clock, const gb_plan *plan, const gb_instruction *in) {
+    const gb_operand *operand = &plan->operands[in->slot];
+    int64_t period = operand->pace == GB_EACH_KEPT_STEP ? clock->every : 1;
+    if (!operand->data || (clock->offset + 1) % period != 0) return NULL;
+    int64_t offset = clock->offset / period * operand->advance;
+    if (operand->shift >= 0) offset += gb_safe_shift(*(const int64_t *)plan->operands[operand->shift].data);
+    return (char *)operand->data + offset * gb_dtype_size(in->dtype);
+}
+
 /* Moves a copy of the plan's pointers and numbers on to the clock's step. */
 static gb_status run_at_step(gb_device *device, const gb_plan *plan) {
     const gb_clock *clock = &device->clock;
@@ -262,22 +272,17 @@ static gb_status run_at_step(gb_device *device, const gb_plan *plan) {
     gb_scalar scalars[GB_MAX_SCALARS];
     memcpy(&now, plan, offsetof(gb_plan, operands) + plan->operand_count * sizeof *plan->operands);
     now.scalars = memcpy(scalars, plan->scalars, plan->scalar_count * sizeof *scalars);
-    for (const gb_instruction *in = plan->instructions; in < plan->instructions + plan->instruction_count;
-         in++) {
-        if (in->opcode == GB_SCALAR && in->op) scalars[in->slot].i64 += clock->offset;
+    for (int i = 0; i < plan->instruction_count; i++) {
+        const gb_instruction *in = &plan->instructions[i];
         if (in->opcode == GB_RANDOM)
-            scalars[plan->instructions[in->arg[1]].slot].i64 += clock->offset * clock->draws;
-        if (!gb_has_operand(in) || plan->operands[in->slot].pace == GB_FIXED) continue;
-        const gb_operand *operand = &plan->operands[in->slot];
-        int64_t period = operand->pace == GB_EACH_STEP ? 1 : clock->every;
-        char *data =
-            (char *)operand->data + clock->offset / period * operand->advance * gb_dtype_size(in->dtype);
-        now.operands[in->slot].data = operand->data && (clock->offset + 1) % period == 0 ? data : NULL;
+            scalars[plan->instructions[in->arg[1]].slot].i64 += clock->calls + clock->offset * clock->draws;
+        if (gb_has_operand(in) && (plan->operands[in->slot].advance || plan->operands[in->slot].shift >= 0))
+            now.operands[in->slot].data = data_at_step(clock, plan, in);
     }
     return run(device, &now);
 }
 
 gb_status gb_cpu_run_plan(gb_device *device, gb_plan *plan) {
-    if (device->clock.offset == 0) GB_TRY(count_plan(device, plan));
+    if (!plan->source) GB_TRY(count_plan(device, plan));
     return device->clock.base ? run_at_step(device, plan) : run(device, plan);
 }

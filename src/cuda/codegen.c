@@ -66,7 +66,11 @@ static text base_of(const writer *w, const gb_instruction *in) {
     int used =
         snprintf(t.text, sizeof t.text, "(%s *)args.operand[%d].data", gb_dtypes[in->dtype].kernel_type, k);
     if (pace != GB_FIXED)
-        snprintf(t.text + used, sizeof t.text - used, " + %s * args.operand[%d].advance", steps[pace], k);
+        used +=
+            snprintf(t.text + used, sizeof t.text - used, " + %s * args.operand[%d].advance", steps[pace], k);
+    if (w->variant->operands[k].shift >= 0)
+        snprintf(t.text + used, sizeof t.text - used, " + gb_safe_shift(shift_in(args, %d))",
+                 w->variant->operands[k].shift);
     return t;
 }
 
@@ -82,7 +86,7 @@ static text lane_stride(const writer *w, int k) {
 static void emit_draw(const writer *w, const gb_instruction *in, const char *position, bool aligned) {
     EMIT("draw<%s, %d>(args.scalar[%d].i64, args.scalar[%d].i64%s, ", gb_dtypes[in->dtype].kernel_type,
          in->op == GB_NORMAL, argument(w, in, 0)->slot, argument(w, in, 1)->slot,
-         w->variant->stepped ? " + at.step * args.launch.clock.draws" : "");
+         w->variant->stepped ? " + args.launch.clock.calls + at.step * args.launch.clock.draws" : "");
     if (aligned)
         EMIT("(gb_u64)(%s) / 4, lane);\n", position);
     else
@@ -91,12 +95,11 @@ static void emit_draw(const writer *w, const gb_instruction *in, const char *pos
 
 static void emit_load(const writer *w, const gb_instruction *in) {
     int k = in->slot;
-    bool changes = in->opcode == GB_RANDOM || (in->opcode == GB_SCALAR && in->op) ||
-                   (in->opcode == GB_LOAD && w->variant->operands[k].pace != GB_FIXED);
+    bool changes =
+        in->opcode == GB_RANDOM || (in->opcode == GB_LOAD && w->variant->operands[k].pace != GB_FIXED);
     EMIT("    %s", changes ? "" : "if (ALL) ");
     if (in->opcode == GB_SCALAR) {
-        EMIT("row.v%d = args.scalar[%d].%s%s;\n", ID(in), k, gb_dtypes[in->dtype].member,
-             in->op ? " + at.step" : "");
+        EMIT("row.v%d = args.scalar[%d].%s;\n", ID(in), k, gb_dtypes[in->dtype].member);
         return;
     }
     bool vector = in->varies && w->variant->operands[k].vector;
@@ -141,7 +144,7 @@ static void emit_functor(const writer *w, const gb_instruction *in) {
     for (int i = 0; i < in->arity; i++) EMIT("%s%s", ARG(i), i + 1 < in->arity ? ", " : ");\n");
 }
 
-/* Casts, functors and gathers. */
+/* Casts, functors, checks and gathers. */
 static void emit_computation(const writer *w, const gb_instruction *in) {
     EMIT("        %s%s%s = ", in->varies ? gb_dtypes[in->dtype].kernel_type : "", in->varies ? " " : "",
          name_of(w, in).text);
@@ -149,6 +152,10 @@ static void emit_computation(const writer *w, const gb_instruction *in) {
         emit_cast(w, in);
     } else if (in->opcode == GB_FUNCTOR) {
         emit_functor(w, in);
+    } else if (in->opcode == GB_CHECK) {
+        EMIT("%s(", in->op == GB_REQUIRE ? "gb_require" : "gb_shift_to");
+        for (int i = 0; i < in->arity; i++) EMIT("%s, ", ARG(i));
+        EMIT("args.launch.fault);\n");
     } else {
         EMIT("%sgather(%s, %s, %s, %s, %s, %d, args.launch.fault);\n", in->varies ? "lane >= left ? 0 : " : "",
              base_of(w, in).text, ARG(0), ARG(1), ARG(2), ARG(3), in->op);
@@ -171,6 +178,8 @@ static void emit_store_condition(const writer *w, const gb_instruction *in) {
     EMIT("if (args.operand[%d].data", in->slot);
     if (w->variant->operands[in->slot].pace == GB_EACH_KEPT_STEP)
         EMIT(" && (at.step + 1) %% args.launch.clock.every == 0");
+    if (w->variant->operands[in->slot].shift >= 0)
+        EMIT(" && shift_in(args, %d) != GB_NOWHERE", w->variant->operands[in->slot].shift);
     for (int axis = 0; axis < (in->varies ? w->plan->axes : w->plan->outer_axes); axis++)
         if (!(w->variant->operands[in->slot].moves >> axis & 1)) EMIT(" && at.i[%d] == 0", axis);
     EMIT("%s) ", in->varies ? "" : " && writes");

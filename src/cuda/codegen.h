@@ -17,6 +17,7 @@ typedef struct {
         uint16_t moves; /* a bit for each axis with a stride */
         bool vector;    /* four lanes are neighbours in memory, and aligned */
         uint8_t pace;
+        int8_t shift; /* as in gb_operand */
     } operands[GB_MAX_OPERANDS];
 } gb_variant;
 

@@ -5,7 +5,7 @@
 #include <cuda_runtime_api.h>
 
 #include "base/context.h"
-#include "fusion/plan.h"
+#include "fusion/plan_cache.h"
 #include "ops/kernels.h"
 
 enum { GB_TICKETS = 4096, GB_OLDEST_CHIP = 80 };
@@ -49,7 +49,7 @@ cudaError_t gb_end_capture(cudaStream_t stream, cudaGraph_t *graph);
 void gb_run_between_captures(void (*action)(gb_gpu *gpu), gb_gpu *gpu);
 
 gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan);
-gb_status gb_gpu_replay(gb_device *device, const gb_replay *replay);
+gb_status gb_gpu_replay(gb_device *device, gb_replay *replay);
 gb_status gb_gpu_load_user_kernel(gb_device *device, const char *name, const char *source, void **function);
 gb_status gb_gpu_launch_user_kernel(gb_device *device, const gb_user_launch *launch, void **arguments);
 gb_status gb_gpu_upload(gb_device *device, void *to, const void *host, int64_t bytes);

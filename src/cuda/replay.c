@@ -7,9 +7,10 @@
 #include "cuda/gpu.h"
 
 enum {
-    GRAPH_KERNELS = 48,  /* a graph holds several steps, since moving the clock on costs a kernel too */
-    FEWEST_LAUNCHES = 4, /* of a graph, to pay for making it */
-    FIRST_LAUNCHES = 16, /* before the first wait */
+    GRAPH_KERNELS = 48,      /* a graph holds several steps, since moving the clock on costs a kernel too */
+    FEWEST_LAUNCHES = 4,     /* of a graph, to pay for making it */
+    LARGEST_GRAPH = 1 << 14, /* kernels; past that, a graph takes longer to make than it can save */
+    FIRST_LAUNCHES = 16,     /* before the first wait */
 };
 
 #define PIECE_SECONDS 0.1
@@ -80,7 +81,7 @@ static gb_status capture(gb_device *device, const gb_replay *replay, int64_t ste
 }
 
 static gb_status launch_graph(gb_device *device, cudaGraphExec_t graph, int64_t launches, int64_t steps,
-                              int kernels) {
+                              int64_t kernels) {
     double start = seconds();
     device->context->counters.kernels_launched -= steps * kernels; /* capturing counted one launch */
     for (int64_t done = 0, piece = FIRST_LAUNCHES;;) {
@@ -93,12 +94,16 @@ static gb_status launch_graph(gb_device *device, cudaGraphExec_t graph, int64_t 
     }
 }
 
-static gb_status run_as_graph(gb_device *device, const gb_replay *replay) {
+static gb_status run_as_graph(gb_device *device, gb_replay *replay) {
     int64_t rest = replay->steps - 1;
     int64_t steps = gb_clamp(gb_min(GRAPH_KERNELS / replay->kernels, rest / 32), 1, 32),
             launches = rest / steps;
     GB_TRY(run_steps(device, replay, 0, 1));
-    if (launches < FEWEST_LAUNCHES || !gb_is_pooling()) return run_singly(device, replay);
+    replay->how = "the host launches each kernel";
+    if (replay->host_decides || replay->kernels > LARGEST_GRAPH || launches < FEWEST_LAUNCHES ||
+        !gb_is_pooling())
+        return run_singly(device, replay);
+    replay->how = "they are replayed as a CUDA graph";
 
     cudaGraphExec_t graph = NULL;
     GB_TRY(capture(device, replay, steps, &graph));
@@ -108,10 +113,11 @@ static gb_status run_as_graph(gb_device *device, const gb_replay *replay) {
     return run_steps(device, replay, 1, rest % steps);
 }
 
-gb_status gb_gpu_replay(gb_device *device, const gb_replay *replay) {
+gb_status gb_gpu_replay(gb_device *device, gb_replay *replay) {
     gb_gpu *gpu = gb_use_gpu(device);
     GB_CUDA(cudaMemsetAsync(gpu->step, 0, sizeof *gpu->step, gpu->stream));
     device->clock.base = gpu->step;
+    replay->how = "the loop runs inside it";
     if (replay->only_plan && gb_can_loop(replay->only_plan)) return run_as_loop(device, replay);
     device->pool.held = true;
     gb_status status = run_as_graph(device, replay);

@@ -77,13 +77,15 @@ static void classify_operand(const gb_plan *plan, int k, int element_bytes, gb_v
     const gb_operand *operand = &plan->operands[k];
     int lanes = gb_lane_axis(v);
     bool vector = operand->stride[lanes] == 1 && (uintptr_t)operand->data % (element_bytes < 4 ? 4 : 16) == 0 &&
-                  operand->advance % 4 == 0;
+                  operand->advance % 4 == 0 && operand->shift < 0;
     v->operands[k].moves = 0;
     for (int axis = 0; axis < plan->axes; axis++) {
         v->operands[k].moves |= (operand->stride[axis] != 0) << axis;
         vector &= axis == lanes || operand->stride[axis] % 4 == 0;
     }
-    v->operands[k].vector = vector, v->operands[k].pace = operand->pace;
+    v->operands[k].vector = vector;
+    v->operands[k].pace = operand->pace;
+    v->operands[k].shift = (int8_t)operand->shift;
 }
 
 size_t gb_choose_variant(gb_plan *plan, bool stepped, bool loop, gb_variant *v) {

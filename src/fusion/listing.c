@@ -6,8 +6,8 @@
 
 static const char *verb(const gb_instruction *in) {
     static const char *const opcodes[] = {
-        [GB_SCALAR] = "number", [GB_LOAD] = "load",     [GB_POSITION] = "position",
-        [GB_CAST] = "convert",  [GB_GATHER] = "gather", [GB_STORE] = "store"};
+        [GB_SCALAR] = "number", [GB_LOAD] = "load",   [GB_POSITION] = "position", [GB_CAST] = "convert",
+        [GB_GATHER] = "gather", [GB_STORE] = "store", [GB_CHECK] = "check"};
     static const char *const distributions[] = {"uniform", "normal", "random_bits"};
     switch (in->opcode) {
     case GB_FUNCTOR: return gb_functors[in->op].name;

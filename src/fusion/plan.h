@@ -13,33 +13,17 @@
 
 #include <stddef.h>
 
-#include "base/tensor.h"
+#include "fusion/plan_cache.h"
+#include "ops/node.h"
 
 enum {
     GB_PLAN_AXES = GB_MAX_AXES + 1,
-    GB_MAX_ARGS = 4,
     GB_MAX_OPERANDS = 40, /* with the scalars, these fit CUDA's 4 KB of kernel arguments */
     GB_MAX_SCALARS = 48,
     GB_MAX_INSTRUCTIONS = 240,
     GB_MAX_PHASES = 8,
-    GB_PLAN_BUCKETS = 1024,
     GB_MAX_STATE_WORDS = 20, /* of all reductions together */
 };
-
-typedef enum {
-    GB_SCALAR,   /* scalars[slot]; plus the step of a scan, if `op` is set */
-    GB_LOAD,     /* the element of operands[slot] */
-    GB_POSITION, /* the offset that the strides of operands[slot] give, with no memory behind it */
-    GB_RANDOM,   /* distribution `op` at that offset; args: seed, call number (both scalars) */
-    GB_CAST,     /* arg 0, converted */
-    GB_FUNCTOR,  /* gb_functors[op] of the args */
-    GB_GATHER,   /* operands[slot].data[offset + checked index * stride]; args: offset, index, size, stride.
-                    If `op` is set, negative indices count from the end */
-    GB_REDUCE,   /* gb_reductions[op]; args: x, y, the row's length, ddof */
-    GB_STORE,    /* arg 0 into operands[slot], unless its data is NULL */
-} gb_opcode;
-
-typedef enum { GB_UNIFORM, GB_NORMAL, GB_BITS } gb_distribution;
 
 /* Bytes only, so that a list of them can be hashed and compared as memory. */
 typedef struct {
@@ -52,8 +36,11 @@ typedef struct {
 
 static inline bool gb_has_operand(const gb_instruction *in) {
     return in->opcode != GB_SCALAR && in->opcode != GB_CAST && in->opcode != GB_FUNCTOR &&
-           in->opcode != GB_REDUCE;
+           in->opcode != GB_CHECK && in->opcode != GB_REDUCE;
 }
+
+/* How an operand moves from step to step of the outermost loop. Inner loops move `data` itself. */
+typedef enum { GB_FIXED, GB_EACH_STEP, GB_EACH_KEPT_STEP } gb_pace;
 
 typedef struct {
     void *data;
@@ -61,6 +48,7 @@ typedef struct {
     int64_t advance;
     gb_pace pace;
     bool stored;
+    int shift; /* the operand that holds its gb_motion's shift, or -1 */
 } gb_operand;
 
 typedef struct gb_plan {
@@ -83,16 +71,5 @@ void gb_plan_swap_axes(gb_plan *plan, int a, int b);
 
 /* Puts the smallest strides last, and merges axes that every operand steps through evenly. */
 void gb_plan_simplify(gb_plan *plan);
-
-/* What a back end has compiled, by the structure it was compiled for. */
-typedef struct {
-    struct gb_plan_entry *buckets[GB_PLAN_BUCKETS];
-} gb_plan_cache;
-
-/* Finds or adds the entry for a plan's instructions and the back end's own `variant` bytes. A new entry is
- * `entry_bytes` of zeros. */
-gb_status gb_plan_lookup(gb_plan_cache *cache, const gb_plan *plan, const void *variant, size_t variant_bytes,
-                         size_t entry_bytes, void **entry);
-void gb_plan_cache_clear(gb_plan_cache *cache);
 
 #endif

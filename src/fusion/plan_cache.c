@@ -1,4 +1,3 @@
-/* plan_cache.c: a hash table from a plan's structure to what a back end made of it. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -21,14 +21,16 @@ typedef struct {
     int axis[GB_MAX_AXES];
 } frame;
 
+/* The usual frame, as in broadcasting: the last axes meet. */
 static frame aligned_frame(const gb_shape *domain) {
     frame f = {{0}};
     for (int i = 0; i < domain->ndim; i++) f.axis[i] = GB_MAX_AXES - domain->ndim + i;
     return f;
 }
 
-/* The frame of a node shaped like the group's rows with the reduced axes dropped, if it is. */
-static bool row_frame(const gb_group *g, const gb_shape *domain, frame *f) {
+/* The frame of a node shaped like the group's rows with the reduced axes dropped, if it is. In a group that
+ * sums [64, 784] along its second axis, a node of shape [64] lies along the first. */
+static bool row_frame(const gb_outline *g, const gb_shape *domain, frame *f) {
     int i = 0;
     *f = (frame){{0}};
     for (int axis = 0; axis < GB_MAX_AXES; axis++) {
@@ -51,18 +53,21 @@ typedef struct {
 static void describe_access(gb_access *a, const gb_value *value, const gb_node *node, const frame *f) {
     const gb_tensor *t = value->tensor;
     bool in_memory = value->kind != GB_POSITIONS;
-    a->storage = in_memory ? t->storage : NULL, a->offset = t->offset, a->dtype = value->dtype;
-    a->pace = in_memory ? t->pace : GB_FIXED, a->advance = in_memory ? t->advance : 0;
-    a->anywhere = value->kind == GB_TABLE, a->loaded = a->written = a->creates = false, a->value = -1;
-    memset(a->stride, 0, sizeof a->stride);
+    *a = (gb_access){.storage = in_memory ? t->storage : NULL,
+                     .motion = in_memory ? t->motion : NULL,
+                     .offset = t->offset,
+                     .dtype = value->dtype,
+                     .anywhere = value->kind == GB_TABLE,
+                     .value = -1};
+    if (a->anywhere) return;
     const int *axis = f->axis + node->domain->ndim - t->shape.ndim;
-    for (int i = a->anywhere ? -1 : t->shape.ndim - 1; i >= 0; i--)
+    for (int i = 0; i < t->shape.ndim; i++)
         if (t->shape.size[i] > 1) a->stride[axis[i]] = t->stride[i];
 }
 
 static bool same_view(const gb_access *a, const gb_access *b) {
     return a->storage == b->storage && a->offset == b->offset && a->anywhere == b->anywhere &&
-           a->pace == b->pace && a->advance == b->advance &&
+           a->motion == b->motion && a->vacant == b->vacant &&
            memcmp(a->stride, b->stride, sizeof a->stride) == 0;
 }
 
@@ -72,7 +77,7 @@ static bool may_share(gb_group *g, use *u, bool writes, int *stage) {
     const gb_access *a = &u->access;
     u->existing = NULL;
     if (a->storage && a->storage->references == 0) return true;
-    for (gb_access *other = g->accesses; other < g->accesses + g->access_count; other++) {
+    for (gb_access *other = g->accesses; other < g->accesses + g->outline.access_count; other++) {
         if (other->storage != a->storage) continue;
         if (same_view(a, other))
             u->existing = other;
@@ -83,21 +88,40 @@ static bool may_share(gb_group *g, use *u, bool writes, int *stage) {
     return true;
 }
 
+static gb_access *add_access(gb_group *g, const gb_access *access) {
+    int k = g->outline.access_count;
+    if (g->vacancies > 0) {
+        for (k = 0; !g->accesses[k].vacant;) k++;
+        g->vacancies--;
+    } else {
+        g->outline.access_count++;
+    }
+    if (access->storage) access->storage->references++;
+    g->accesses[k] = *access;
+    return &g->accesses[k];
+}
+
+static gb_access *find_or_add_access(gb_group *g, const gb_access *access, int from) {
+    for (int k = from; k < g->outline.access_count; k++)
+        if (same_view(&g->accesses[k], access)) return &g->accesses[k];
+    return add_access(g, access);
+}
+
 /* The node's earlier arguments may have added the access since it was looked for. */
 static gb_access *use_access(gb_group *g, const use *u, int added_from) {
     if (u->existing) return u->existing;
-    for (int k = added_from; k < g->access_count; k++)
-        if (same_view(&g->accesses[k], &u->access)) return &g->accesses[k];
-    if (u->access.storage) u->access.storage->references++;
-    g->accesses[g->access_count] = u->access;
-    return &g->accesses[g->access_count++];
+    if (u->access.motion && u->access.motion->shift) {
+        gb_access shift = {.storage = u->access.motion->shift, .dtype = GB_I64, .anywhere = true, .value = -1};
+        find_or_add_access(g, &shift, 0);
+    }
+    return find_or_add_access(g, &u->access, added_from);
 }
 
 static int emit(gb_group *g, gb_instruction in) {
     for (int i = 0; i < in.arity; i++) in.stage = (uint8_t)gb_max(in.stage, g->instructions[in.arg[i]].stage);
     in.stage += in.opcode == GB_REDUCE;
-    g->instructions[g->instruction_count] = in;
-    return g->instruction_count++;
+    g->instructions[g->outline.instruction_count] = in;
+    return g->outline.instruction_count++;
 }
 
 static int emit_cast(gb_group *g, int value, gb_dtype dtype) {
@@ -106,59 +130,73 @@ static int emit_cast(gb_group *g, int value, gb_dtype dtype) {
 }
 
 static int emit_number(gb_group *g, gb_value value, gb_dtype dtype) {
-    g->scalars[g->scalar_count] = gb_convert(value.number, value.dtype, dtype);
-    return emit(g,
-                (gb_instruction){
-                    .opcode = GB_SCALAR, .dtype = dtype, .op = value.counts_steps, .slot = g->scalar_count++});
+    int slot = g->outline.scalar_count++;
+    g->scalars[slot] = gb_convert(value.number, value.dtype, dtype);
+    return emit(g, (gb_instruction){.opcode = GB_SCALAR, .dtype = dtype, .slot = slot});
 }
 
 static int emit_read(gb_group *g, gb_access *a, gb_dtype dtype) {
     if (a->value < 0) {
-        a->value = emit(g, (gb_instruction){.opcode = a->storage ? GB_LOAD : GB_POSITION,
-                                            .dtype = a->dtype,
-                                            .slot = a - g->accesses});
+        gb_opcode opcode = a->storage ? GB_LOAD : GB_POSITION;
+        a->value = emit(g, (gb_instruction){.opcode = opcode, .dtype = a->dtype, .slot = a - g->accesses});
         a->loaded = true;
     }
     return emit_cast(g, a->value, dtype);
 }
 
 /* `uses` has an entry for each argument that is not a number, and then the output's. */
-static void emit_node(gb_group *g, const gb_node *node, const use *uses) {
+static void emit_node(gb_group *g, const gb_node *node, const use *uses, gb_undo *undo) {
     gb_instruction in = {.opcode = node->opcode, .op = node->op, .dtype = node->compute};
-    int known = g->access_count;
+    int added_from = g->vacancies > 0 ? 0 : g->outline.access_count;
     for (int i = 0; i < node->arity; i++) {
         enum gb_value_kind kind = node->args[i].kind;
         if (kind == GB_NUMBER)
             in.arg[in.arity++] = emit_number(g, node->args[i], node->compute);
         else if (kind == GB_TABLE || node->opcode == GB_RANDOM)
-            in.slot = use_access(g, &uses[i], known) - g->accesses;
+            in.slot = use_access(g, &uses[i], added_from) - g->accesses;
         else
-            in.arg[in.arity++] = emit_read(g, use_access(g, &uses[i], known), node->compute);
+            in.arg[in.arity++] = emit_read(g, use_access(g, &uses[i], added_from), node->compute);
     }
     bool is_test = node->opcode == GB_FUNCTOR && gb_functors[node->op].rule == GB_RULE_TEST;
     if (is_test || node->opcode == GB_RANDOM || node->opcode == GB_GATHER) in.dtype = node->result;
     int value = node->opcode == GB_CAST ? in.arg[0] : emit(g, in);
-    value = emit_cast(g, emit_cast(g, value, node->result), node->out->dtype);
+    value = emit_cast(g, value, node->result);
+    value = emit_cast(g, value, node->out->dtype);
 
-    gb_access *out = use_access(g, &uses[node->arity], known);
-    out->value = value, out->written = true, out->creates |= !out->storage->filled;
-    g->in_place |= out->storage->filled;
+    gb_access *out = use_access(g, &uses[node->arity], added_from);
+    undo->out = (int)(out - g->accesses);
+    undo->out_value = out->value;
+    undo->out_written = out->written;
+    undo->out_creates = out->creates;
+    undo->creates = !out->storage->filled;
+
+    out->value = value;
+    out->written = true;
+    out->creates |= undo->creates;
+    g->outline.in_place |= !undo->creates;
     out->storage->filled = true;
-    if (node->opcode == GB_REDUCE) g->reduces = true, g->state_words += gb_reductions[node->op].words;
+    if (node->opcode == GB_REDUCE) {
+        g->outline.reduces = true;
+        g->outline.state_words += gb_reductions[node->op].words;
+    }
 }
 
-static int64_t row_length(const gb_group *g) {
+static int64_t row_length(const gb_outline *g) {
     int64_t length = 1;
     for (int axis = 0; axis < GB_MAX_AXES; axis++)
         if (g->reduced >> axis & 1) length *= g->size[axis];
     return length;
 }
 
-static bool can_revisit_rows(const gb_group *g) {
-    for (int axis = 0, inner = false; axis < GB_MAX_AXES; axis++) {
+/* Whether a reduction's result can be used along its own row, which takes a second pass over the row. The
+ * reduced axes must be the last ones. */
+static bool can_revisit_rows(const gb_outline *g) {
+    bool inside_row = false;
+    for (int axis = 0; axis < GB_MAX_AXES; axis++) {
         if (g->size[axis] == 1) continue;
-        if (inner && !(g->reduced >> axis & 1)) return false;
-        inner = (int)(g->reduced >> axis & 1);
+        bool reduced = g->reduced >> axis & 1;
+        if (inside_row && !reduced) return false;
+        inside_row = reduced;
     }
     return row_length(g) <= SHORT_ROW || g->numel / row_length(g) >= MANY_ROWS;
 }
@@ -179,29 +217,50 @@ static extent extent_of(const gb_node *node, const frame *f) {
     return e;
 }
 
-/* A node fits if it spans the group's grid or its rows, or if one of the two is cheap to recompute across the
- * other. Sets whether the node has an element for each position along a row. */
-static bool shapes_fit(const gb_group *g, const gb_node *node, const extent *e, bool *along_rows) {
-    if (node->opcode != GB_REDUCE && memcmp(e->size, g->size, sizeof g->size) == 0)
-        return *along_rows = g->reduced, true;
-    unsigned smaller = 0, larger = 0, spans = 0;
+/* Whether a node can run inside a group's kernel. For a group over [64, 784] that sums its second axis:
+ *
+ *   [64, 784]   fits: one value for each element
+ *   [64, 1]     fits: one value for each row
+ *   [784]       fits if it makes a new tensor, and is cheap to compute again in every row
+ *   [10, 784]   does not
+ *
+ * A node that is larger than the group widens it, if the group's own work can be repeated in the same way.
+ * Sets whether the node has an element for each position along a row. */
+static bool shapes_fit(const gb_outline *g, const gb_node *node, const extent *e, bool *along_rows) {
+    bool reduces = node->opcode == GB_REDUCE;
+    if (!reduces && memcmp(e->size, g->size, sizeof g->size) == 0) {
+        *along_rows = g->reduced != 0;
+        return true;
+    }
+    unsigned smaller = 0, larger = 0, spans = 0; /* a bit for each axis */
     for (int axis = 0; axis < GB_MAX_AXES; axis++) {
         if (e->size[axis] != g->size[axis] && e->size[axis] != 1 && g->size[axis] != 1) return false;
         smaller |= (e->size[axis] < g->size[axis]) << axis;
         larger |= (e->size[axis] > g->size[axis]) << axis;
         spans |= (e->size[axis] > 1) << axis;
     }
-    *along_rows = node->opcode == GB_REDUCE || (spans & g->reduced);
-    if (node->opcode == GB_REDUCE && (smaller || (g->reduces && e->reduced != g->reduced))) return false;
-    if (larger) return !smaller && !g->reduces && !g->in_place && (g->numel == 1 || e->numel <= LAUNCH_BOUND);
+    *along_rows = reduces || (spans & g->reduced);
+    if (reduces && (smaller || (g->reduces && e->reduced != g->reduced))) return false;
+    if (larger) {
+        bool group_can_repeat = !g->reduces && !g->in_place && (g->numel == 1 || e->numel <= LAUNCH_BOUND);
+        return !smaller && group_can_repeat;
+    }
     if (!smaller || smaller == g->reduced) return true;
-    return !node->out->storage->filled && (e->numel == 1 || g->numel <= LAUNCH_BOUND);
+    bool node_can_repeat = !node->out->storage->filled;
+    return node_can_repeat && (e->numel == 1 || g->numel <= LAUNCH_BOUND);
 }
 
-static bool join_in_frame(gb_group *g, const gb_node *node, const frame *f) {
+/* A kernel reads a view's shift before anything else, so another must have written it. */
+static bool knows_shift(const gb_group *g, const gb_access *a) {
+    return !a->motion || !a->motion->shift || !gb_group_precedes(g, a->motion->shift, false);
+}
+
+static bool join_in_frame(gb_group *g, const gb_node *node, const frame *f, gb_undo *undo) {
+    gb_outline *outline = &g->outline;
     extent e = extent_of(node, f);
-    bool along_rows = false, first = g->access_count == 0;
-    if (!first && !shapes_fit(g, node, &e, &along_rows)) return false;
+    bool along_rows = false;
+    bool first = outline->access_count == 0;
+    if (!first && !shapes_fit(outline, node, &e, &along_rows)) return false;
 
     use uses[GB_MAX_ARGS + 2];
     gb_value out = gb_elements(node->out);
@@ -210,58 +269,96 @@ static bool join_in_frame(gb_group *g, const gb_node *node, const frame *f) {
         const gb_value *value = i < node->arity ? &node->args[i] : &out;
         if (value->kind == GB_NUMBER) continue;
         describe_access(&uses[i].access, value, node, f);
-        if (!may_share(g, &uses[i], i == node->arity, &stage)) return false;
+        if (!may_share(g, &uses[i], i == node->arity, &stage) || !knows_shift(g, &uses[i].access)) return false;
     }
-    if (stage > 0 && along_rows && (stage + 1 >= GB_MAX_PHASES || !can_revisit_rows(g))) return false;
+    if (stage > 0 && along_rows && (stage + 1 >= GB_MAX_PHASES || !can_revisit_rows(outline))) return false;
 
-    if (first || e.numel > g->numel) memcpy(g->size, e.size, sizeof g->size), g->numel = e.numel;
-    if (node->opcode == GB_REDUCE) g->reduced = e.reduced;
-    emit_node(g, node, uses);
+    undo->group = g;
+    undo->outline = *outline;
+    if (first || e.numel > outline->numel) {
+        memcpy(outline->size, e.size, sizeof e.size);
+        outline->numel = e.numel;
+    }
+    if (node->opcode == GB_REDUCE) outline->reduced = e.reduced;
+    emit_node(g, node, uses, undo);
     return true;
 }
 
 static bool has_room(const gb_group *g, const gb_node *node) {
+    const gb_outline *used = &g->outline;
     int words = node->opcode == GB_REDUCE ? gb_reductions[node->op].words : 0;
-    return g->access_count + node->arity + 1 <= GB_MAX_OPERANDS &&
-           g->scalar_count + node->arity <= GB_MAX_SCALARS &&
-           g->instruction_count + NODE_INSTRUCTIONS + GB_MAX_OPERANDS <= GB_MAX_INSTRUCTIONS &&
-           g->state_words + words <= GB_MAX_STATE_WORDS;
+    int accesses = node->arity + 1 + (node->out->motion != NULL);
+    for (int i = 0; i < node->arity; i++) accesses += node->args[i].tensor && node->args[i].tensor->motion;
+    return used->access_count - g->vacancies + accesses <= GB_MAX_OPERANDS &&
+           used->scalar_count + node->arity <= GB_MAX_SCALARS &&
+           used->instruction_count + NODE_INSTRUCTIONS + GB_MAX_OPERANDS <= GB_MAX_INSTRUCTIONS &&
+           used->state_words + words <= GB_MAX_STATE_WORDS;
 }
 
-bool gb_group_join(gb_group *g, const gb_node *node) {
+bool gb_group_join(gb_group *g, const gb_node *node, gb_undo *undo) {
     if (g->call.routine || g->device != gb_device_of(node->out) || !has_room(g, node)) return false;
     frame f;
-    if (g->reduced && node->opcode != GB_REDUCE && row_frame(g, node->domain, &f) && join_in_frame(g, node, &f))
+    bool may_be_rows = g->outline.reduced && node->opcode != GB_REDUCE;
+    if (may_be_rows && row_frame(&g->outline, node->domain, &f) && join_in_frame(g, node, &f, undo))
         return true;
     f = aligned_frame(node->domain);
-    return join_in_frame(g, node, &f);
+    return join_in_frame(g, node, &f, undo);
 }
 
-static void reset(gb_group *g, gb_device *device) {
+void gb_group_undo(const gb_undo *undo) {
+    gb_group *g = undo->group;
+    if (g->call.routine) {
+        gb_group_release(g, false);
+        gb_group_start(g, g->device);
+        return;
+    }
+    gb_access *out = &g->accesses[undo->out];
+    if (undo->creates && out->storage->ownership == GB_REACHABLE) gb_storage_disown(out->storage, GB_LOST);
+    out->value = undo->out_value;
+    out->written = undo->out_written;
+    out->creates = undo->out_creates;
+    for (int k = undo->outline.access_count; k < g->outline.access_count; k++)
+        gb_storage_release(g->accesses[k].storage);
+    g->outline = undo->outline;
+}
+
+void gb_group_forget(gb_group *g, const gb_storage *temporary) {
+    for (gb_access *a = g->accesses; a < g->accesses + g->outline.access_count; a++) {
+        if (a->storage != temporary || !a->creates || a->loaded) continue;
+        gb_storage_release(a->storage);
+        *a = (gb_access){.vacant = true, .value = -1};
+        g->vacancies++;
+    }
+}
+
+void gb_group_start(gb_group *g, gb_device *device) {
     memset(g, 0, offsetof(gb_group, accesses));
     g->device = device;
     g->call.routine = NULL;
 }
 
-void gb_group_start(gb_group *g, const gb_node *node) {
-    reset(g, gb_device_of(node->out));
-    gb_group_join(g, node);
-}
-
 void gb_group_start_call(gb_group *g, const gb_call *call) {
-    reset(g, gb_device_of(&call->tensors[0]));
+    gb_group_start(g, gb_device_of(&call->tensors[0]));
     memcpy(&g->call, call, offsetof(gb_call, tensors) + call->count * sizeof *call->tensors);
     memcpy(g->call.parameters, call->parameters, sizeof *call - offsetof(gb_call, parameters));
     for (int i = 0; i < call->count; i++) {
         gb_storage *storage = call->tensors[i].storage;
-        use whole = {{.storage = storage, .anywhere = true, .creates = !storage->filled}, NULL};
+        gb_access whole = {.storage = storage, .anywhere = true, .creates = !storage->filled};
         storage->filled = true;
-        use_access(g, &whole, 0)->written |= call->writes >> i & 1;
+        find_or_add_access(g, &whole, 0)->written |= call->writes >> i & 1;
     }
 }
 
 bool gb_group_precedes(const gb_group *g, const gb_storage *storage, bool writes) {
-    for (int k = 0; k < g->access_count; k++)
+    for (int k = 0; k < g->outline.access_count; k++)
         if (g->accesses[k].storage == storage && (writes || g->accesses[k].written)) return true;
     return false;
+}
+
+void gb_group_release(const gb_group *g, bool has_run) {
+    for (const gb_access *a = g->accesses; a < g->accesses + g->outline.access_count; a++) {
+        if (!has_run && a->creates && a->storage->ownership == GB_REACHABLE)
+            gb_storage_disown(a->storage, GB_LOST);
+        gb_storage_release(a->storage);
+    }
 }

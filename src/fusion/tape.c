@@ -6,11 +6,13 @@
 #include "base/device.h"
 
 /* No one operation adds more than SPARE nodes. */
-enum { LONG_TAPE = 96, SPARE = 40, CAPACITY = LONG_TAPE + SPARE };
+enum { LONG_TAPE = 192, SPARE = 40, CAPACITY = LONG_TAPE + SPARE };
 
 struct gb_tape {
     int first, end; /* the part of `order` that has not run */
     int nodes;
+    gb_undo history[CAPACITY]; /* of the nodes and calls, in the order they came */
+    int failed;                /* which of those the latest flush stopped at */
     gb_group *order[CAPACITY]; /* in the order they will run */
     gb_group groups[CAPACITY];
 };
@@ -35,39 +37,59 @@ static int last_dependency(const gb_tape *tape, const gb_storage *storage, bool 
     return after;
 }
 
+static int last_for_tensor(const gb_tape *tape, const gb_tensor *t, bool writes, int after) {
+    if (t->motion && t->motion->shift) after = last_dependency(tape, t->motion->shift, false, after);
+    return last_dependency(tape, t->storage, writes, after);
+}
+
+/* The position of the last group whose marks keep an operation with these from running in it or before it. */
+static int last_opposed(const gb_tape *tape, unsigned order) {
+    unsigned opposed = (order & GB_MAY_FAIL ? GB_HAS_EFFECT : 0) | (order & GB_HAS_EFFECT ? GB_MAY_FAIL : 0);
+    for (int i = tape->end - 1; i >= tape->first && opposed; i--)
+        if (tape->order[i]->order & opposed) return i;
+    return tape->first - 1;
+}
+
 /* A new group runs as early as it can, which leaves later groups open to the nodes that use its result. */
-static gb_status insert_group(gb_tape *tape, int position, gb_group **group) {
-    if (tape->end == CAPACITY) return GB_FAIL("too many operations are pending");
+static gb_group *insert_group(gb_tape *tape, int position) {
     memmove(&tape->order[position + 1], &tape->order[position], (tape->end - position) * sizeof(gb_group *));
-    *group = tape->order[position] = &tape->groups[tape->end++];
-    return GB_OK;
+    tape->order[position] = &tape->groups[tape->end++];
+    return tape->order[position];
 }
 
-gb_status gb_tape_add(gb_tape *tape, const gb_node *node) {
+gb_status gb_tape_add(gb_tape *tape, const gb_node *node, unsigned order) {
     if (gb_numel(node->domain) == 0) return gb_storage_allocate(node->out->storage);
-    int after = last_dependency(tape, node->out->storage, true, tape->first - 1);
+    if (tape->nodes == CAPACITY) return GB_FAIL("too many operations are pending");
+    int opposed = last_opposed(tape, order);
+    int after = last_for_tensor(tape, node->out, true, opposed);
     for (int i = 0; i < node->arity; i++)
-        if (node->args[i].kind == GB_ELEMENTS || node->args[i].kind == GB_TABLE)
-            after = last_dependency(tape, node->args[i].tensor->storage, false, after);
-    tape->nodes++;
-    for (int i = after < tape->first ? tape->first : after; i < tape->end; i++)
-        if (gb_group_join(tape->order[i], node)) return GB_OK;
-    gb_group *group;
-    GB_TRY(insert_group(tape, after + 1, &group));
-    gb_group_start(group, node);
+        if (gb_reads_memory(&node->args[i])) after = last_for_tensor(tape, node->args[i].tensor, false, after);
+
+    gb_undo *undo = &tape->history[tape->nodes++];
+    int position = after > opposed ? after : after + 1;
+    while (position < tape->end && !gb_group_join(tape->order[position], node, undo)) position++;
+    if (position == tape->end) {
+        gb_group *group = insert_group(tape, after + 1);
+        gb_group_start(group, gb_device_of(node->out));
+        gb_group_join(group, node, undo);
+    }
+    undo->group->order |= order;
     return GB_OK;
 }
 
-gb_status gb_tape_add_call(gb_tape *tape, const gb_call *call) {
-    int after = tape->first - 1;
+gb_status gb_tape_add_call(gb_tape *tape, const gb_call *call, unsigned order) {
+    if (tape->nodes == CAPACITY) return GB_FAIL("too many operations are pending");
+    int after = last_opposed(tape, order);
     for (int i = 0; i < call->count; i++)
         after = last_dependency(tape, call->tensors[i].storage, call->writes >> i & 1, after);
-    tape->nodes++;
-    gb_group *group;
-    GB_TRY(insert_group(tape, after + 1, &group));
+    gb_group *group = insert_group(tape, after + 1);
     gb_group_start_call(group, call);
+    group->order = order;
+    tape->history[tape->nodes++] = (gb_undo){group, .out = -1};
     return GB_OK;
 }
+
+gb_group *gb_tape_latest(const gb_tape *tape) { return tape->history[tape->nodes - 1].group; }
 
 static bool awaits_memory(const gb_access *a) {
     return a->written && !a->storage->data && a->storage->ownership == GB_REACHABLE;
@@ -76,7 +98,7 @@ static bool awaits_memory(const gb_access *a) {
 int64_t gb_tape_store_cost(const gb_tape *tape) {
     int64_t bytes = 0;
     for (int i = tape->first; i < tape->end; i++)
-        for (int k = 0; k < tape->order[i]->access_count; k++)
+        for (int k = 0; k < tape->order[i]->outline.access_count; k++)
             if (awaits_memory(&tape->order[i]->accesses[k]))
                 bytes +=
                     tape->order[i]->accesses[k].storage->bytes / (gb_is_host(tape->order[i]->device) ? 1 : 16);
@@ -91,25 +113,92 @@ void gb_tape_take_first(gb_tape *tape) {
     if (++tape->first == tape->end) tape->first = tape->end = tape->nodes = 0;
 }
 
-/* A fused call that has failed, or whose result is empty, can leave temporaries that no memory could hold.
- * Nobody would see them, and computing them could take hours. */
-static bool is_vast_and_unwanted(const gb_group *g) {
-    if (g->call.routine || g->numel <= INT32_MAX) return false;
-    for (const gb_access *a = g->accesses; a < g->accesses + g->access_count; a++)
-        if (a->written && (a->storage->ownership == GB_REACHABLE || a->storage->references > 1)) return false;
-    return true;
+/* A bit for each access whose writes something outside the group can still read. A written storage has one
+ * access in its group, so any other reference is from a later one. */
+static uint64_t find_escaping(const gb_group *g) {
+    uint64_t escaping = 0;
+    for (int k = 0; k < g->outline.access_count; k++) {
+        const gb_storage *storage = g->accesses[k].storage;
+        if (!g->accesses[k].written) continue;
+        if (g->call.routine || storage->ownership == GB_REACHABLE || storage->references > 1)
+            escaping |= (uint64_t)1 << k;
+    }
+    return escaping;
+}
+
+/* Notes the first operation in the group that writes the access, or with -1 any access, as the one that failed.
+ */
+static gb_status blame(gb_tape *tape, const gb_group *g, int access, gb_status status) {
+    for (tape->failed = 0; tape->failed < tape->nodes; tape->failed++) {
+        const gb_undo *undo = &tape->history[tape->failed];
+        if (undo->group == g && (access < 0 || undo->out < 0 || undo->out == access)) break;
+    }
+    return status;
+}
+
+static gb_status run_group(gb_tape *tape, gb_group *g) {
+    uint64_t escaping = find_escaping(g);
+    for (int k = 0; escaping >> k; k++) {
+        gb_status status = escaping >> k & 1 ? gb_storage_allocate(g->accesses[k].storage) : GB_OK;
+        if (status != GB_OK) return blame(tape, g, k, status);
+    }
+    /* A fused call that has failed, or whose result is empty, can leave temporaries that no memory could hold.
+     * Nobody would see them, and computing them could take hours. */
+    if (g->outline.access_count == 0 || (!escaping && g->outline.numel > INT32_MAX)) return GB_OK;
+    gb_plan plan;
+    if (!g->call.routine) gb_group_plan(g, escaping, true, &plan);
+    gb_status status = gb_group_run(g, &plan);
+    return status == GB_OK ? GB_OK : blame(tape, g, -1, status);
+}
+
+/* The bytes that running the tape might give back: those of storage that only the tape still holds. */
+static int64_t releasable_bytes(const gb_tape *tape) {
+    int64_t bytes = 0;
+    for (int i = tape->first; i < tape->end; i++)
+        for (int k = 0; k < tape->order[i]->outline.access_count; k++) {
+            const gb_storage *storage = tape->order[i]->accesses[k].storage;
+            if (storage && storage->data && storage->ownership != GB_REACHABLE) bytes += storage->bytes;
+        }
+    return bytes;
+}
+
+/* A result that is sure not to fit fails before anything runs, since an earlier group may hold later
+ * operations. */
+static gb_status check_results_fit(gb_tape *tape) {
+    for (int i = tape->first + 1; i < tape->end; i++) {
+        const gb_group *g = tape->order[i];
+        int64_t room = gb_capacity(g->device) - g->device->pool.in_use;
+        for (int k = 0; k < g->outline.access_count; k++) {
+            const gb_access *a = &g->accesses[k];
+            if (!awaits_memory(a) || a->storage->bytes <= room) continue;
+            if (a->storage->bytes <= room + releasable_bytes(tape)) continue;
+            gb_status status = gb_storage_allocate(a->storage);
+            if (status != GB_OK) return blame(tape, g, k, status);
+        }
+    }
+    return GB_OK;
 }
 
 gb_status gb_tape_flush(gb_tape *tape) {
+    GB_TRY(check_results_fit(tape));
     for (; tape->first < tape->end; gb_tape_take_first(tape)) {
-        gb_group *group = tape->order[tape->first];
-        gb_plan plan;
-        GB_TRY(gb_group_allocate(group));
-        if (!group->call.routine) gb_group_plan(group, &plan);
-        if (!is_vast_and_unwanted(group)) GB_TRY(gb_group_run(group, &plan));
-        gb_group_release(group, true);
+        GB_TRY(run_group(tape, tape->order[tape->first]));
+        gb_group_release(tape->order[tape->first], true);
     }
     return GB_OK;
+}
+
+static bool is_pending(const gb_tape *tape, const gb_group *g) {
+    for (int i = tape->first; i < tape->end; i++)
+        if (tape->order[i] == g) return true;
+    return false;
+}
+
+void gb_tape_rewind(gb_tape *tape) {
+    while (tape->nodes > tape->failed) {
+        const gb_undo *undo = &tape->history[--tape->nodes];
+        if (is_pending(tape, undo->group)) gb_group_undo(undo);
+    }
 }
 
 void gb_tape_discard(gb_tape *tape) {

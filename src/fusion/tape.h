@@ -9,10 +9,17 @@ typedef struct gb_tape gb_tape;
 gb_tape *gb_tape_new(void); /* NULL for lack of memory */
 void gb_tape_free(gb_tape *tape);
 
+/* Operations run in any order that their tensors allow, unless they carry these marks. One that may fail then
+ * runs in a later group than the effects before it, and in an earlier one than those after it. */
+enum { GB_MAY_FAIL = 1, GB_HAS_EFFECT = 2 };
+
 /* Neither runs anything. The arguments are valid, on one device, and do not overlap the output unless they are
  * the same elements. */
-gb_status gb_tape_add(gb_tape *tape, const gb_node *node);
-gb_status gb_tape_add_call(gb_tape *tape, const gb_call *call);
+gb_status gb_tape_add(gb_tape *tape, const gb_node *node, unsigned order);
+gb_status gb_tape_add_call(gb_tape *tape, const gb_call *call, unsigned order);
+
+/* The group that the latest operation went to. */
+gb_group *gb_tape_latest(const gb_tape *tape);
 
 /* Whether it should be flushed before anything more is recorded. */
 bool gb_tape_is_long(const gb_tape *tape);
@@ -23,6 +30,10 @@ int64_t gb_tape_store_cost(const gb_tape *tape);
 
 /* Runs the tape. After a failure the rest stays on it, to be tried again or discarded. */
 gb_status gb_tape_flush(gb_tape *tape);
+
+/* After a flush has failed: takes off the operation that failed and those recorded after it, so that flushing
+ * again leaves what running them one by one would have. */
+void gb_tape_rewind(gb_tape *tape);
 
 /* Drops the tape. The tensors it would have made report that when used. */
 void gb_tape_discard(gb_tape *tape);

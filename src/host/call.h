@@ -1,6 +1,6 @@
 /* call.h: runs Lua code so that an error has a traceback, and Ctrl-C raises one. */
-#ifndef GB_CALL_H
-#define GB_CALL_H
+#ifndef GB_HOST_CALL_H
+#define GB_HOST_CALL_H
 
 #include <lua.h>
 

@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    enum { GB_CONTIGUOUS, GB_STRIDED } layout;
+    enum { GB_CONTIGUOUS, GB_STRIDED, GB_WAITING, GB_DRAWING, GB_INDEXING } manner; /* see routines.def */
     gb_status (*run)(gb_device *device, const gb_call *call);
     gb_argument arguments[GB_ROUTINE_ARGUMENTS + 1];
 } gb_routine;

@@ -25,7 +25,7 @@
 #define FLAG(name) , bool name
 #define CHOICE(type, name, ...) , type name
 #define DATA(type, name) , const type *name
-#define ROUTINE(name, layout, arguments) SERVICE(gb_status, name, (gb_device * device arguments))
+#define ROUTINE(name, manner, arguments) SERVICE(gb_status, name, (gb_device * device arguments))
 
 #define SERVICE(result, name, parameters)                                                                      \
     result gb_cpu_##name parameters;                                                                           \

@@ -2,7 +2,11 @@
 #ifndef GB_OPS_H
 #define GB_OPS_H
 
-#include "fusion/plan.h"
+#include <stddef.h>
+
+#include "base/tensor.h"
+
+enum { GB_MAX_ARGS = 4 };
 
 typedef enum {
     GB_RULE_SAME,       /* the promoted type */
@@ -74,7 +78,6 @@ typedef struct {
     gb_dtype dtype;
     gb_scalar number;
     const gb_tensor *tensor;
-    bool counts_steps; /* an int64 number that grows by 1 at each step of a scan */
 } gb_value;
 
 static inline gb_value gb_elements(const gb_tensor *t) { return (gb_value){GB_ELEMENTS, t->dtype, {0}, t}; }

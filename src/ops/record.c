@@ -5,6 +5,7 @@
 #include "base/number_text.h"
 #include "base/util.h"
 #include "fusion/tape.h"
+#include "program/program.h"
 
 gb_status gb_check_output(const gb_tensor *out) {
     GB_TRY(gb_storage_check(out->storage));
@@ -39,28 +40,26 @@ gb_status gb_scratch_release(gb_scratch *scratch, gb_status status) {
     return status;
 }
 
-static bool reads_memory(const gb_value *value) {
-    return value->kind == GB_ELEMENTS || value->kind == GB_TABLE;
-}
-
 /* An input that shares memory with the output, other than element for element, is copied. The planner then
  * keeps the copy and the write in separate kernels, since they see one storage through different views. */
 static gb_status copy_overlapping(gb_node *node, gb_scratch *scratch) {
     for (int i = 0; i < node->arity; i++) {
         gb_value *arg = &node->args[i];
-        if (!reads_memory(arg) || !gb_overlap(arg->tensor, node->out)) continue;
+        if (!gb_reads_memory(arg) || !gb_overlap(arg->tensor, node->out)) continue;
         if (gb_same_elements(arg->tensor, node->out) && gb_numel(node->domain) == gb_numel(&node->out->shape))
             continue;
         GB_TRY(gb_scratch_copy(scratch, arg->dtype, &arg->tensor));
     }
-    return gb_tape_add(gb_context_of(node->out)->tape, node);
+    gb_context *context = gb_context_of(node->out);
+    return context->recording ? gb_program_add_node(context->recording, node)
+                              : gb_tape_add(context->tape, node, 0);
 }
 
 static gb_status add_node(gb_node *node) {
     GB_TRY(gb_check_output(node->out));
     for (int i = 0; i < node->arity; i++) {
         const gb_value *arg = &node->args[i];
-        if (reads_memory(arg)) GB_TRY(gb_check_together(arg->tensor, node->out));
+        if (gb_reads_memory(arg)) GB_TRY(gb_check_together(arg->tensor, node->out));
         if (arg->kind == GB_ELEMENTS && !gb_broadcasts_to(&arg->tensor->shape, node->domain))
             return GB_FAIL("shape %s must broadcast to the destination's, %s",
                            gb_describe(&arg->tensor->shape).text, gb_describe(node->domain).text);
@@ -195,7 +194,8 @@ gb_status gb_record_reduction(gb_reduction_id id, const gb_tensor *x, const gb_t
 gb_status gb_record_gather(const gb_tensor *x, int axis, const gb_tensor *indices, bool allow_negative,
                            const gb_tensor *out) {
     gb_tensor offsets = *x;
-    offsets.offset = 0, offsets.shape.size[axis] = 1;
+    offsets.offset = 0;
+    offsets.shape.size[axis] = 1;
     gb_node node = {.opcode = GB_GATHER,
                     .op = allow_negative,
                     .compute = GB_I64,
@@ -224,6 +224,28 @@ gb_status gb_record_draw(gb_distribution distribution, const gb_tensor *out) {
                     .domain = &out->shape,
                     .out = out};
     GB_TRY(add_node(&node));
-    generator->calls++;
+    gb_count_draw(gb_context_of(out));
     return GB_OK;
+}
+
+void gb_count_draw(gb_context *context) {
+    if (!context->recording) context->generator.calls++; /* a program counts its draws as it runs */
+}
+
+gb_status gb_record_check(gb_check_kind kind, const gb_value *args, const gb_tensor *out) {
+    gb_node node = {.opcode = GB_CHECK,
+                    .op = kind,
+                    .compute = GB_I64,
+                    .result = GB_I64,
+                    .arity = kind == GB_REQUIRE ? 2 : 4,
+                    .domain = &out->shape,
+                    .out = out};
+    for (int i = 0; i < node.arity; i++) node.args[i] = args[i];
+    return add_node(&node);
+}
+
+gb_status gb_submit_call(const gb_call *call) {
+    gb_context *context = gb_context_of(&call->tensors[0]);
+    return context->recording ? gb_program_add_call(context->recording, call)
+                              : gb_tape_add_call(context->tape, call, 0);
 }

@@ -1,4 +1,5 @@
-/* record.h: the operations that fuse. Each checks its arguments and puts nodes on the tape.
+/* record.h: the operations that fuse. Each checks its arguments and makes nodes, which go to the tape
+ * or, while a step is being recorded, to its program.
  *
  * An output may be of any type and layout. It may overlap the inputs, and then gets what it would have got had
  * they been copied first. */
@@ -6,7 +7,8 @@
 #define GB_RECORD_H
 
 #include "base/context.h"
-#include "ops/ops.h"
+#include "ops/call.h"
+#include "ops/node.h"
 
 /* out = alpha * result + beta * out. With beta = 0, out is not read. */
 typedef struct {
@@ -47,5 +49,13 @@ gb_status gb_record_gather(const gb_tensor *x, int axis, const gb_tensor *indice
 
 /* `out` is a float tensor, or int64 for GB_BITS. Advances the generator. */
 gb_status gb_record_draw(gb_distribution distribution, const gb_tensor *out);
+
+void gb_count_draw(gb_context *context); /* for a routine that has taken the generator's state */
+
+/* The arguments are those of the check's function in shared/fault.h, and `out` is one int64. */
+gb_status gb_record_check(gb_check_kind kind, const gb_value *args, const gb_tensor *out);
+
+/* Passes on a call whose tensors are as its routine needs them. ops/routines.h takes any call. */
+gb_status gb_submit_call(const gb_call *call);
 
 #endif

@@ -42,7 +42,7 @@ static const gb_scalar *unpack(void *structure, size_t bytes, const gb_scalar *p
 }
 
 #define SERVICE(...)
-#define ROUTINE(name, layout, arguments)                                                                       \
+#define ROUTINE(name, manner, arguments)                                                                       \
     static gb_status run_##name(gb_device *device, const gb_call *packed) {                                    \
         const gb_tensor *next_tensor = packed->tensors;                                                        \
         const gb_scalar *next_parameter __attribute__((unused)) = packed->parameters;                          \
@@ -61,7 +61,7 @@ static const gb_scalar *unpack(void *structure, size_t bytes, const gb_scalar *p
 #define CHOICE(type, name, ...) {#name, GB_CHOICE, 0, (const char *const[]){__VA_ARGS__, NULL}},
 #define DATA(type, name) {#name, GB_DATA},
 #define SERVICE(...)
-#define ROUTINE(name, layout, arguments) {#name, GB_##layout, run_##name, {arguments}},
+#define ROUTINE(name, manner, arguments) {#name, GB_##manner, run_##name, {arguments}},
 
 const gb_routine gb_routines[GB_ROUTINES] = {
 #include "ops/routines.def"

@@ -2,7 +2,6 @@
 #include "ops/routines.h"
 
 #include "base/util.h"
-#include "fusion/tape.h"
 #include "ops/record.h"
 
 gb_dtype gb_argument_dtype(const gb_argument *argument, gb_dtype dtype) {
@@ -34,8 +33,9 @@ static bool overlaps_a_result(const gb_call *call, const gb_tensor *input) {
 /* A graph's pointers are fixed, so a view that moves with a scan needs a copy too. */
 static bool needs_copy(const gb_call *call, int i, gb_dtype dtype) {
     const gb_tensor *t = &call->tensors[i];
-    if (t->dtype != dtype || t->pace != GB_FIXED) return true;
-    if (call->routine->layout == GB_CONTIGUOUS && !gb_is_contiguous(t)) return true;
+    if (t->dtype != dtype || t->motion) return true;
+    bool takes_strides = call->routine->manner == GB_STRIDED || call->routine->manner == GB_INDEXING;
+    if (!takes_strides && !gb_is_contiguous(t)) return true;
     return !is_written(call, i) && overlaps_a_result(call, t);
 }
 
@@ -63,7 +63,7 @@ static gb_status add_call(gb_scratch *scratch, gb_call *call) {
         call->tensors[i] = *copy;
         copied |= 1U << i;
     }
-    GB_TRY(gb_tape_add_call(gb_context_of(&call->tensors[0])->tape, call));
+    GB_TRY(gb_submit_call(call));
     for (int i = 0; i < call->count; i++)
         if (is_written(call, i) && copied >> i & 1)
             GB_TRY(gb_record_copy(gb_elements(&call->tensors[i]), &originals[i]));

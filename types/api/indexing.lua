@@ -198,3 +198,30 @@ function gb.nonzero(x) end
 ---@param x gibbous.Tensor
 ---@return gibbous.Tensor
 function gb.flatnonzero(x) end
+
+---A view of the slice at one position along an axis, without that axis. The position may be a tensor, and unlike
+---`x[i]` this is a view even then, so a scan can write through it. Outside a scan, a tensor is read, which waits.
+---
+---```lua
+---local ring = gb.zeros(2)
+---gb.scan(function(t) ring:select(t % 2 + 1):add_(t) end, gb.range(1, 4))
+---print(ring) --> {6, 4}
+---```
+---@param x gibbous.Tensor
+---@param i integer|gibbous.Tensor from 1, or negative to count from the end
+---@param axis? integer 1 by default
+---@return gibbous.Tensor
+function gb.select(x, i, axis) end
+
+---A view of `length` positions along an axis, from `first` on. `first` may be a tensor, as in `gb.select`.
+---
+---```lua
+---local signal = gb.tensor { 1, 2, 4, 8 }
+---print(gb.scan(function(t) return signal:narrow(t, 2):sum(1) end, gb.range(1, 3))) --> {3, 6, 12}
+---```
+---@param x gibbous.Tensor
+---@param first integer|gibbous.Tensor from 1, or negative to count from the end
+---@param length integer
+---@param axis? integer 1 by default
+---@return gibbous.Tensor
+function gb.narrow(x, first, length, axis) end

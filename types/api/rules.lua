@@ -1,5 +1,5 @@
 ---@meta
--- Learning rules: fusing, scans and your own CUDA
+-- Learning rules: fusing, loops, branches and your own CUDA
 --
 -- The [guide to learning rules](../learning-rules.md) says what fuses, and what a scan refuses.
 
@@ -40,17 +40,61 @@ function Fuse:explain() end
 ---fresh at each step.
 ---
 ---`step` is called once and recorded, so its Lua values are frozen. Reading a number, assigning to an upvalue,
----keeping a new tensor and a shape that depends on data are errors that name the fix.
+---keeping a new tensor and a shape that depends on data are errors that name the fix. A scan inside a step is an
+---inner loop, and is recorded once too.
 ---
 ---```lua
 ---local total = gb.zeros {}
 ---print(gb.scan(function(x) return total:add_(x) end, gb.range(1, 4))) --> {1, 3, 6, 10}
 ---```
 ---@param step function
----@param ... gibbous.Tensor|integer|{every?: integer} tensors with a row for each step, or the number of steps;
----  then options, of which `every = 100` keeps the results of steps 100, 200 and so on
+---@param ... gibbous.Tensor|integer|{every?: integer, reverse?: boolean} tensors with a row for each step, or the
+---  number of steps; then options. `every = 100` keeps the results of steps 100, 200 and so on. `reverse` goes from the
+---  last row to the first, and its results keep the order of the rows
 ---@return gibbous.Tensor ... each tensor that `step` returns, stacked over the steps
 function gb.scan(step, ...) end
+
+---Calls `yes` if the test holds, and else `no`, and returns copies of the tensors that it returns. This is the `if`
+---of a scan, where both are recorded and must return tensors of the same shapes and types; without `no`, nothing is
+---returned there. Outside a scan it reads the test, which waits.
+---
+---```lua
+---local evens = gb.zeros {}
+---gb.scan(function(t)
+---  gb.cond((t % 2):eq(0), function() evens:add_(1) end)
+---end, gb.range(1, 4))
+---print(evens:item()) --> 2.0
+---```
+---@param test gibbous.Tensor|boolean one element, which holds unless it is 0
+---@param yes function
+---@param no? function
+---@return gibbous.Tensor ...
+function gb.cond(test, yes, no) end
+
+---Calls `body` while `test()` holds. Both take no arguments, and work on state in place. In a scan each is recorded
+---once, and `test` must return a tensor.
+---
+---```lua
+---local x = gb.tensor(100)
+---local rounds = gb.while_loop(function() return x:gt(1) end, function() x:div_(2) end)
+---print(rounds:item()) --> 7
+---```
+---@param test fun(): gibbous.Tensor|boolean gives one element
+---@param body function
+---@param options? {limit?: integer} `limit` ends the loop after so many rounds, without an error
+---@return gibbous.Tensor rounds how often `body` ran: an int64 of no axes
+function gb.while_loop(test, body, options) end
+
+---How the latest scan or fused call ran: its kernels with their source, how a scan loops, and on a GPU the operation
+---and line that kept its step from being one kernel.
+---
+---```lua
+---local v = gb.zeros(3)
+---gb.scan(function() v:add_(1) end, 10)
+---print(gb.explain())
+---```
+---@return string
+function gb.explain() end
 
 ---@class gibbous.KernelOptions
 ---@field name string of the `__global__` function

@@ -52,7 +52,23 @@ local function sparsified(x, rate, settings)
   return settings.sparse_decay and x:shrink(rate * settings.sparse_decay) or x
 end
 
----A tensor of the state, made on the first call. In a scan that must happen once, not at every step.
+---A tensor that lasts as long as the state. In a scan it is filled once, unless each step makes a new state.
+---@param state table
+---@param shape integer[]
+---@param start number
+---@param placement table
+---@return gibbous.Tensor
+local function lasting(state, shape, start, placement)
+  local tensor = core.unrecorded(gb.full, shape, start, placement)
+  if core.is_recording() then
+    watch.renew_with(state, function()
+      tensor:fill_(start)
+    end)
+  end
+  return tensor
+end
+
+---A tensor of the state, made on the first call.
 ---@param state any
 ---@param name string
 ---@param w gibbous.Tensor
@@ -67,9 +83,8 @@ local function slot(state, name, w, start)
       check.fail("the state comes before the options, but this one has %s; start it as {}", option)
     end
   end
-  watch.trusted[state] = true
   if state[name] == nil then
-    state[name] = core.unrecorded(gb.full, w:shape(), start, { dtype = w:dtype(), device = w:device() })
+    watch.set(state, name, lasting(state, w:shape(), start, { dtype = w:dtype(), device = w:device() }))
   elseif not check.tensor(state[name], "state." .. name):same_shape(w) then
     check.fail(
       "each weight needs its own state, but this one has shape %s and w has %s",
@@ -132,23 +147,51 @@ function optim.rprop_step(w, grad, state, settings)
   return w:copy_(moved)
 end
 
----Counts a step, and returns its number from 1. In a scan the number is a tensor, and all of the scan's
----steps are counted at once.
+---While a scan is recorded and run, the tensors that count the steps of its states.
+---@type table<table, gibbous.Tensor>
+local counters = setmetatable({}, { __mode = "k" })
+
+---Copies a counter back to its state when the scan is over, if the state is still there.
+---@param counter gibbous.Tensor
+---@return fun(): any
+local function read_back(counter)
+  return function()
+    local read, failure = pcall(gb.synchronize) -- which reports a bad index in the scan, once
+    for state, its_counter in pairs(counters) do
+      if rawequal(its_counter, counter) then
+        counters[state] = nil
+        state.steps = math.tointeger(counter:item())
+      end
+    end
+    return not read and failure or nil
+  end
+end
+
+---Counts a step, and returns its number from 1. In a scan the count is a tensor, so it follows branches and failures.
 ---@param state table
 ---@param device string
 ---@return number|gibbous.Tensor
 local function count_step(state, device)
-  local before = check.integer(state.steps or 0, "state.steps", 0)
-  local step, steps, scan = core.scan_clock(device)
-  if step and state.scan == scan then
-    check.fail "a scan's step may call adam_step once for each state; make each call a step of its own"
-  elseif step then
-    watch.undo[#watch.undo + 1] = function(done)
-      state.steps = before + done
-    end
+  local steps = state.steps or 0
+  if gb.is_tensor(steps) and steps:numel() == 1 then -- as gb.load gives it back
+    steps = core.unrecorded(gb.item, steps)
   end
-  state.steps, state.scan = before + (steps or 1), scan
-  return step and (step + before + 1):to "float64" or before + 1
+  local before = check.integer(steps, "state.steps", 0)
+  if not core.is_recording() then
+    state.steps = before + 1
+    return before + 1
+  end
+  if watch.mentions "steps" then
+    core.warn(
+      core.current_line(),
+      "if the step reads state.steps, it sees the count from before the scan; pass a schedule as an input"
+    )
+  end
+  if not counters[state] then
+    counters[state] = lasting(state, {}, before, { dtype = "float64", device = device })
+    watch.afterwards(read_back(counters[state]))
+  end
+  return counters[state]:add_(1)
 end
 
 ---@param beta number

@@ -212,6 +212,17 @@ function check.indices(value, x)
   return check.is_float(value) and core.whole_or_zero(value) or value
 end
 
+---Waits; or in a scan, has the device check it at each step.
+---@param condition gibbous.Tensor one bool
+---@param message string
+function check.refuse_if(condition, message)
+  if core.is_recording() then
+    core.require(~condition:reshape {}, message)
+  elseif condition:item() then
+    core.raise(message)
+  end
+end
+
 check.LARGEST = 1e150 -- squared differences stay inside float64
 
 ---Refuses a matrix with NaN, an infinity or a huge value, naming the first such row. Waits.
@@ -239,6 +250,11 @@ end
 ---@param before? integer
 ---@return gibbous.Tensor
 function check.finite_rows(x, what, before)
+  if core.is_recording() then
+    local usable = x:abs():to("float64"):le(check.LARGEST):all { keepdims = true }
+    check.refuse_if(~usable, what .. " must hold finite numbers, of magnitudes up to 1e150")
+    return x
+  end
   check.finite_norm(x, what, before)
   return x
 end

@@ -24,21 +24,12 @@ local function check_matrix(value, what, square)
   return check.finite_rows(value, what)
 end
 
----Waits.
----@param condition gibbous.Tensor one bool
----@param message string
-local function refuse_if(condition, message)
-  if condition:item() then
-    core.raise(message)
-  end
-end
-
 ---@param A any
 ---@param negligible number the share of the largest element that the result does not depend on
 ---@return gibbous.Tensor copy in float64
 local function symmetric(A, negligible)
   local a = gb.tensor(check_matrix(A, "A", true), F64)
-  refuse_if(
+  check.refuse_if(
     core.fused(conditioning.is_lopsided, a, negligible),
     "A must be symmetric; use (A + A:t()) / 2 if it only nearly is"
   )
@@ -105,7 +96,7 @@ function linalg.solve(A, B)
 
   local probed = solve_again(conditioning.probes(a) * (row_units / boost))
   local again = solve_again(a:matmul(probed))
-  refuse_if(
+  check.refuse_if(
     info:ne(0) | conditioning.is_singular(probed * column_units:t(), again * column_units:t()),
     "A must not be singular; gb.linalg.lstsq takes one that is"
   )
@@ -132,9 +123,11 @@ function linalg.cholesky(A)
   local a = symmetric(A, 0)
   local info = factorize("cholesky", a, a, a)
   local lower = a:tril()
-  local failed = indefinite_block(lower, info):item()
-  if failed ~= 0 then
-    check.fail("A must be positive definite, and its leading %d x %d block is not", failed, failed)
+  local failed = indefinite_block(lower, info)
+  if core.is_recording() then
+    check.refuse_if(failed:ne(0), "A must be positive definite")
+  elseif failed:item() ~= 0 then
+    check.fail("A must be positive definite, and its leading %d x %d block is not", failed:item(), failed:item())
   end
   return lower:to(check.float_dtype(A))
 end
@@ -153,7 +146,7 @@ function linalg.eigh(A)
   workspace.check_eigh(#check.ndim(A, "A", 2), "A")
   local a = symmetric(A, 2 ^ -50)
   local values = gb.zeros_like(a[1])
-  refuse_if(factorize("eigh", a, a, values):ne(0), "the eigenvalues did not converge")
+  check.refuse_if(factorize("eigh", a, a, values):ne(0), "the eigenvalues did not converge")
   return values:to(check.float_dtype(A)), a:mul_(orientation(a)):t():to(check.float_dtype(A))
 end
 
@@ -168,7 +161,7 @@ function linalg.svd(A)
   local a = gb.tensor(wide and A or A:t(), F64)
   local b = gb.zeros(#a, #a, { dtype = "float64", device = a:device() })
   local values, dtype = gb.zeros_like(b[1]), check.float_dtype(A)
-  refuse_if(factorize("svd", a, b, values):ne(0), "the singular values did not converge")
+  check.refuse_if(factorize("svd", a, b, values):ne(0), "the singular values did not converge")
   local ut, vt = wide and b:t() or a, wide and a or b:t()
   local signs = orientation(vt)
   return (ut * signs):t():to(dtype), values:to(dtype), (vt * signs):to(dtype)

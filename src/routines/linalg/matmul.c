@@ -61,7 +61,7 @@ static gb_status as_batch(gb_scratch *scratch, const gb_tensor *t, const gb_shap
         gb_tensor expanded = *t;
         gb_expand(&expanded, &wide);
         *view = expanded;
-        if (t->dtype == dtype && t->pace == GB_FIXED && gb_reshape(view, &flat) &&
+        if (t->dtype == dtype && !t->motion && gb_reshape(view, &flat) &&
             (attempt > 0 || gb_blas_layout(view).valid))
             return GB_OK;
         t = attempt == 0 ? t : &expanded;
@@ -102,7 +102,7 @@ static gb_status add_matmul(gb_scratch *scratch, const gb_tensor *a, const gb_te
     if (has_terms) {
         GB_TRY(as_batch(scratch, &left, &batch, dtype, &lefts));
         GB_TRY(as_batch(scratch, &right, &batch, dtype, &rights));
-        if (gb_is_float(dtype) && out->dtype == dtype && out->pace == GB_FIXED && !gb_overlap(a, out) &&
+        if (gb_is_float(dtype) && out->dtype == dtype && !out->motion && !gb_overlap(a, out) &&
             !gb_overlap(b, out) && gb_reshape(&c, &flat) && gb_blas_layout(&c).valid &&
             !gb_blas_layout(&c).transposed)
             return add_blas(&lefts, &rights, blend, tf32, &c);

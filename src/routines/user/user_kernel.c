@@ -1,7 +1,6 @@
 /* user_kernel.c: puts a launch of the user's own kernel on the tape. */
 #include <string.h>
 
-#include "fusion/tape.h"
 #include "ops/record.h"
 #include "routines/user/user_kernel.h"
 
@@ -34,15 +33,15 @@ static gb_status add_launch(gb_scratch *scratch, gb_call *call, const gb_value *
         if (call->count == GB_CALL_TENSORS)
             return GB_FAIL("a kernel may take at most %d tensors", GB_CALL_TENSORS - 1);
         GB_TRY(gb_check_together(t, &call->tensors[0]));
-        if (t->pace != GB_FIXED) GB_TRY(gb_scratch_copy(scratch, t->dtype, &t));
+        if (t->motion) GB_TRY(gb_scratch_copy(scratch, t->dtype, &t));
         call->reads |= 1U << call->count;
         call->writes |= 1U << call->count;
         call->tensors[call->count++] = *t;
         call->parameters[TENSOR_BITS].i64 |= (int64_t)1 << i;
     }
-    GB_TRY(gb_tape_add_call(gb_context_of(&call->tensors[0])->tape, call));
+    GB_TRY(gb_submit_call(call));
     for (int i = 0, copy = 0; i < count; i++)
-        if (arguments[i].tensor && arguments[i].tensor->pace != GB_FIXED)
+        if (arguments[i].tensor && arguments[i].tensor->motion)
             GB_TRY(gb_record_copy(gb_elements(&scratch->tensors[copy++]), arguments[i].tensor));
     return GB_OK;
 }
