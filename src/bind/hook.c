@@ -80,7 +80,7 @@ void gb_follow_step(lua_State *L, lua_Debug *event) {
         follow_call(L, event, recorder);
 }
 
-void gb_warn(lua_State *L, const char *line, const char *text) {
+void gb_warn_of_step(lua_State *L, const char *line, const char *text) {
     luaL_getsubtable(L, LUA_REGISTRYINDEX, WARNED);
     const char *warning = lua_pushfstring(L, "%s: warning: gb.scan: %s\n", line, text);
     if (lua_getfield(L, -2, warning) == LUA_TNIL) fputs(warning, stderr);
@@ -91,7 +91,7 @@ void gb_warn(lua_State *L, const char *line, const char *text) {
 
 /* core.warn(line, text) */
 static int l_warn(lua_State *L) {
-    gb_warn(L, luaL_checkstring(L, 1), luaL_checkstring(L, 2));
+    gb_warn_of_step(L, luaL_checkstring(L, 1), luaL_checkstring(L, 2));
     return 0;
 }
 

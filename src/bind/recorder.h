@@ -16,7 +16,7 @@ void gb_follow_step(lua_State *L, lua_Debug *event);
 #define GB_STEP_EVENTS (LUA_MASKCALL | LUA_MASKLINE)
 
 /* Writes "line: warning: text" to standard error, once for each line and text. */
-void gb_warn(lua_State *L, const char *line, const char *text);
+void gb_warn_of_step(lua_State *L, const char *line, const char *text);
 
 /* explain.c */
 gb_explanation *gb_push_explanation(lua_State *L);

@@ -35,7 +35,7 @@ static void check_for_mistakes(lua_State *L, gb_program *program) {
                  "x:select(i) is a view that can be written",
                  review.lost_write->origin.line);
     for (int i = 0; i < review.unused_count; i++)
-        gb_warn(
+        gb_warn_of_step(
             L, review.unused[i]->origin.line,
             "nothing uses the one-element tensor made here. If it is tested by `if` or ==, every step takes "
             "the "
