@@ -165,7 +165,8 @@ static gb_status add_reduction(gb_reduction_id id, const gb_tensor *x, const gb_
     gb_value second = y                              ? gb_elements(y)
                       : r->result == GB_RESULT_INDEX ? gb_positions(&positions)
                                                      : gb_integer(0);
-    gb_dtype compute = gb_reduction_compute(r, x->dtype);
+    gb_dtype input = id == GB_RD_dot ? gb_promote((gb_value[]){gb_elements(x), second}, 2) : x->dtype;
+    gb_dtype compute = gb_reduction_compute(r, input);
     gb_node node = {.opcode = GB_REDUCE,
                     .op = id,
                     .compute = compute,

@@ -1,8 +1,13 @@
 #include "routines/linalg/matmul.h"
 
+#include <stdlib.h>
+
 #include "base/util.h"
 #include "ops/routines.h"
 #include "routines/linalg/blas_layout.h"
+
+/* Beyond this many elements in the matrix, a CPU's BLAS gains more than fusing saves. */
+enum { LARGEST_CPU_DOT = 1024 };
 
 /* A vector on the left is one row, and on the right one column. */
 static gb_tensor as_matrix(const gb_tensor *t, int new_axis) {
@@ -91,10 +96,57 @@ static gb_status add_integer_product(gb_scratch *scratch, gb_tensor a, gb_tensor
     return gb_record_reduction(GB_RD_sum, products, NULL, 1 << 2, 0, GB_NO_BLEND, &c);
 }
 
+/* Whether a product of two matrices, one of which has a single row or column, is better done by the reduction
+ * `dot`. That shares a kernel with the operations around it, which a call of BLAS cannot. */
+static bool should_fuse(const gb_tensor *left, const gb_tensor *right, gb_dtype dtype) {
+    const gb_context *context = gb_context_of(left);
+    if (!context->fusing && !context->recording) return false;
+    if (!gb_is_float(dtype) || left->shape.ndim > 2 || right->shape.ndim > 2) return false;
+    if (rows_of(left) != 1 && columns_of(right) != 1) return false;
+    int64_t terms = rows_of(left) * columns_of(left) * columns_of(right);
+    return terms > 0 && (terms <= LARGEST_CPU_DOT || !gb_is_host(gb_device_of(left)));
+}
+
+/* The domain is the matrix as it lies in memory, so that w:matmul(x), y:matmul(w) and w:t():matmul(y) all have
+ * the shape of an update of w. For a w of [64, 784]:
+ *
+ *                  vector     reduced axis   sums
+ *   w:matmul(x)    [1, 784]   the second     [64, 1]
+ *   y:matmul(w)    [64, 1]    the first      [1, 784] */
+static gb_status add_dot(const gb_tensor *left, const gb_tensor *right, const gb_tensor *out) {
+    bool matrix_is_left = columns_of(right) == 1;
+    gb_tensor matrix = matrix_is_left ? *left : *right;
+    gb_tensor vector = matrix_is_left ? *right : *left;
+    int reduced = matrix_is_left ? 1 : 0;
+    bool is_transposed = rows_of(&matrix) > 1 && columns_of(&matrix) > 1 && matrix.stride[0] != 0 &&
+                         llabs(matrix.stride[0]) < llabs(matrix.stride[1]);
+    if (is_transposed) {
+        gb_swap_axes(&matrix, 0, 1);
+        reduced = 1 - reduced;
+    } else {
+        gb_swap_axes(&vector, 0, 1);
+    }
+    gb_shape shape = matrix.shape;
+    shape.size[reduced] = 1;
+    gb_tensor sums = *out;
+    gb_reshape(&sums, &shape); /* which only adds and removes axes of size 1 */
+    return gb_record_reduction(GB_RD_dot, &matrix, &vector, 1U << reduced, 0, GB_NO_BLEND, &sums);
+}
+
+static gb_status add_blended_dot(gb_scratch *scratch, const gb_tensor *left, const gb_tensor *right,
+                                 gb_blend blend, const gb_tensor *out) {
+    if (blend.alpha == 1 && blend.beta == 0) return add_dot(left, right, out);
+    const gb_tensor *result;
+    GB_TRY(gb_scratch_new(scratch, gb_device_of(out), gb_matmul_dtype(left, right), &out->shape, &result));
+    GB_TRY(add_dot(left, right, result));
+    return gb_record_blend(result, blend, out);
+}
+
 static gb_status add_matmul(gb_scratch *scratch, const gb_tensor *a, const gb_tensor *b, gb_blend blend,
                             bool tf32, const gb_tensor *out) {
     gb_dtype dtype = gb_matmul_dtype(a, b);
     gb_tensor left = as_matrix(a, 0), right = as_matrix(b, 1), lefts, rights, c = *out;
+    if (should_fuse(&left, &right, dtype)) return add_blended_dot(scratch, &left, &right, blend, out);
     gb_shape batch;
     GB_TRY(batch_shape(&left, &right, &batch));
     gb_shape flat = {3, {gb_numel(&batch), rows_of(&left), columns_of(&right)}};
