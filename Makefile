@@ -2,7 +2,7 @@
 # make setup   install the Debian or Ubuntu packages that are missing
 # make demo    correlate, map and classify Fashion-MNIST (DATA=folder)
 # make test    the specs, on every device (DEVICE=cpu|cuda for one; SPECS=files)
-# make bench   time gibbous and the peers that are installed (ONLY=pattern)
+# make bench   time gibbous and the peers that are installed (ONLY=pattern, PEERS=no)
 # make install, uninstall (PREFIX=/usr/local, DESTDIR=), dist: see docs/install.md
 # make test-large, sanitize, race-check, fuzz, gpu-check, lint, format, docs, kernel-check, clean: see docs/development.md
 
@@ -39,7 +39,8 @@ demo: all
 	$(HOST) $(if $(DEVICE),--device $(DEVICE)) scripts/demo.lua $(DATA)
 
 bench: all
-	$(HOST) $(if $(DEVICE),--device $(DEVICE)) scripts/bench/main.lua $(if $(ONLY),--only '$(ONLY)')
+	$(HOST) $(if $(DEVICE),--device $(DEVICE)) scripts/bench/main.lua $(if $(ONLY),--only '$(ONLY)') \
+	    $(if $(filter no,$(PEERS)),--no-peers)
 
 docs: write-docs
 

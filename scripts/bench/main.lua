@@ -22,10 +22,11 @@ local options = parser:parse()
 ---@field ratio? number the least speed-up over the fastest peer, on an H100
 ---@field cpu_ratio? number the same, on a CPU
 ---@field unit? string for a figure that is not a time
+---@field family? { name: string, ratio: number } for rows that share a least geometric mean of speed-ups
 
 ---@type bench.Row[]
 local rows = {}
-for _, group in ipairs { "core", "rules", "algorithms", "dia", "image", "nn", "scaling", "files", "memory" } do
+for group in ("core rules scans algorithms dia image nn scaling files memory"):gmatch "%a+" do
   for _, row in ipairs(require(group)) do
     row.group, row.cpu_ratio = group, row.cpu_ratio or group == "core" and 1 or nil
     rows[#rows + 1] = row.key:find(options.only) and row or nil
@@ -79,6 +80,36 @@ local function copy_bandwidth()
   end, 5)
 end
 
+---Prints the geometric mean and the least of each family's speed-ups over the fastest peer.
+---@param peers table<string, { name: string, seconds: number }[]>
+local function print_families(peers)
+  local families = {}
+  for i, row in ipairs(rows) do
+    if row.family and peers[row.key] then
+      local ratio = math.huge
+      for _, peer in ipairs(peers[row.key]) do
+        ratio = math.min(ratio, peer.seconds / results[i].figure)
+      end
+      families[row.family] = families[row.family] or {}
+      table.insert(families[row.family], ratio)
+    end
+  end
+  for family, list in pairs(families) do
+    local ratios = gb.tensor(list)
+    local mean = math.exp(ratios:log():mean())
+    local verdict = ("; %s %gx"):format(mean >= family.ratio and "meets" or "MISSES", family.ratio)
+    print(
+      ("%s, %d rows: geometric mean %.2fx, least %.2fx%s"):format(
+        family.name,
+        #list,
+        mean,
+        ratios:min(),
+        measure.on_gpu and verdict or ""
+      )
+    )
+  end
+end
+
 local bandwidth = copy_bandwidth()
 gb.empty_cache()
 local peers = options.no_peers and {} or time_peers()
@@ -129,4 +160,5 @@ for i, row in ipairs(rows) do
     )
   )
 end
+print_families(peers)
 os.exit(all_right, true)
