@@ -18,7 +18,7 @@ local patterns = gb.rand(options.patterns, options.dim) ^ 8 -- mostly near 0
 patterns:div_(patterns:norm2(2, { keepdims = true }))
 
 local w = gb.rand(options.neurons, options.dim) / math.sqrt(options.dim)
-local threshold = gb.zeros(options.neurons, 1)
+local threshold = gb.zeros(options.neurons)
 
 ---@return number share of a neuron's response that goes to its favourite pattern, on average
 local function selectivity()
@@ -29,9 +29,9 @@ end
 local before, bar = selectivity(), gb.progress(options.epochs)
 for _ = 1, options.epochs do
   gb.scan(function(x)
-    local y = (w * x):sum(2, { keepdims = true }):relu()
+    local y = w:matmul(x):relu()
     threshold:lerp_(y:square(), 1 / options.memory)
-    w:add_(options.rate * y * (y - threshold) * x)
+    w:add_((options.rate * y * (y - threshold)):outer(x))
   end, patterns[gb.randint(1, options.patterns, options.steps)])
   gb.synchronize()
   bar:update()

@@ -31,9 +31,9 @@ local units = gb.randn(options.units, 2) * 0.01
 ---@param rate gibbous.Tensor
 ---@param reach gibbous.Tensor
 local function step(x, rate, reach)
-  local squares = (units - x):sum_squares(2, { keepdims = true })
-  local ranks = squares:t():lt(squares):sum(2, { keepdims = true }) -- how many units are nearer
-  units:lerp_(x, rate * (-ranks / reach):exp())
+  local nearest_first = (units - x):sum_squares(2):argsort()
+  local ranks = nearest_first:argsort() - 1 -- how many units are nearer
+  units:lerp_(x, rate * (-ranks / reach):exp():unsqueeze(2))
 end
 
 ---@return number

@@ -28,7 +28,7 @@ for epoch = 1, options.epochs do
   samples:add_normal_(1 / math.sqrt(options.dim))
   local rate = options.rate / epoch
   gb.scan(function(x)
-    local y = (w * x):sum(2, { keepdims = true })
+    local y = w:matmul(x):unsqueeze(2)
     w:add_(rate * y * (x - y * w))
   end, samples)
   gb.synchronize()

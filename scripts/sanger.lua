@@ -29,7 +29,7 @@ for epoch = 1, options.epochs do
   local samples = (gb.randn(options.steps, options.dim) * deviations):matmul(directions)
   local rate = options.rate / epoch
   gb.scan(function(x)
-    local y = (w * x):sum(2, { keepdims = true })
+    local y = w:matmul(x):unsqueeze(2)
     w:add_(rate * y * (x - (y * w):cumsum(1)))
   end, samples)
   gb.synchronize()

@@ -22,18 +22,17 @@ local function input_spikes()
   return gb.where(together & gb.rand_like(own):lt(math.sqrt(options.correlation)), shared, own)
 end
 
--- Each synapse keeps its own trace of its input, so that a neuron's row needs nothing from another's.
 local w = gb.rand(options.neurons, options.inputs)
-local input_trace = gb.zeros_like(w)
-local voltage, output_trace = gb.zeros(options.neurons, 1), gb.zeros(options.neurons, 1)
+local voltage = gb.zeros(options.neurons)
+local input_trace, output_trace = gb.zeros(options.inputs), gb.zeros(options.neurons)
 
 ---@param spikes gibbous.Tensor
 local function millisecond(spikes)
-  local charged = DECAY * voltage + (w * spikes):sum(2, { keepdims = true })
+  local charged = DECAY * voltage + w:matmul(spikes)
   local fired = charged:gt(threshold)
-  input_trace:affine_(DECAY, spikes)
-  w:add_(options.rate * (fired * input_trace - DEPRESSION * output_trace * spikes)):clamp_(0, 1)
-  output_trace:affine_(DECAY, fired)
+  input_trace:copy_(DECAY * input_trace + spikes)
+  w:add_(options.rate * (fired:outer(input_trace) - DEPRESSION * output_trace:outer(spikes))):clamp_(0, 1)
+  output_trace:copy_(DECAY * output_trace + fired)
   voltage:copy_(gb.where(fired, 0, charged))
 end
 

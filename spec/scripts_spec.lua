@@ -9,6 +9,8 @@ local SCRIPTS = {
   { "sanger", "--components 3 --dim 20 --steps 3000 --epochs 5", least = 0.98 },
   { "bcm", "--neurons 8 --patterns 4 --dim 40 --steps 5000 --epochs 6 --rate 0.002", least = 0.9 },
   { "stdp", "--neurons 4 --seconds 40", least = 0.5 },
+  { "force", "--neurons 200 --gain 1.3 --period 300 --periods 15", most = 0.2 },
+  { "sparse_coding", DATA .. " --side 8 --filters 32 --batches 15 --rounds 20", most = 0.75 },
   { "rbm", DATA .. " --images 3000 --hidden 64 --batch 32 --epochs 3", most = 0.06 },
   { "rprop", DATA .. " --images 2000 --hidden 32 --epochs 30", least = 0.75 },
   { "neural_gas", "--units 30 --steps 5000", most = 0.085 },
@@ -35,6 +37,20 @@ h.each_device("the script #process", function(device)
       assert.truthy(run(script[1], "--help"):find "%-%-seed")
     end)
   end
+
+  it("sparse_coding finds the orientation of a picture's lines, and draws its filters", function()
+    gb.manual_seed(1)
+    local lines = gb.rand(200, 1):expand(200, 60)
+    local options = "--side 6 --filters 3 --batches 20 --rounds 10 --rate 0.002 --out %s --plot %s"
+    for across, picture in ipairs { lines, lines:t():expand(3, 60, 200) } do -- grey, and in colour
+      gb.save(path "lines.png", picture)
+      run("sparse_coding", path "lines.png" .. " " .. options:format(path "filters.npy", path "filters.svg"))
+      local filters = gb.load(path "filters.npy")
+      assert.same({ 3, 6, 6 }, filters:shape())
+      assert.is_true(filters:diff(1 + across):norm2() > 10 * filters:diff(4 - across):norm2())
+      assert.truthy(h.read(path "filters.svg"):find "<svg")
+    end
+  end)
 
   it("online_som follows its schedule exactly", function()
     gb.save(path "one.npy", gb.full({ 1, 1 }, 3))
