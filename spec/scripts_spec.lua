@@ -41,7 +41,7 @@ h.each_device("the script #process", function(device)
   it("sparse_coding finds the orientation of a picture's lines, and draws its filters", function()
     gb.manual_seed(1)
     local lines = gb.rand(200, 1):expand(200, 60)
-    local options = "--side 6 --filters 3 --batches 20 --rounds 10 --rate 0.002 --out %s --plot %s"
+    local options = "--side 6 --filters 3 --batches 20 --rounds 10 --sparsity 0.2 --rate 0.002 --out %s --plot %s"
     for across, picture in ipairs { lines, lines:t():expand(3, 60, 200) } do -- grey, and in colour
       gb.save(path "lines.png", picture)
       run("sparse_coding", path "lines.png" .. " " .. options:format(path "filters.npy", path "filters.svg"))
