@@ -65,6 +65,27 @@ h.each_device("a scan refuses", function()
     assert.equal(0, v:item())
   end)
 
+  it("a counter in a table's key, or beside a list too long to watch, and an entry added to that list", function()
+    local set = { [{ n = 0 }] = true }
+    h.fails("field n of a key of set", gb.scan, function()
+      local member = next(set)
+      member.n = member.n + 1
+    end, 2)
+
+    local long, state = h.list(260000, math.abs), { inner = { n = 0 } }
+    h.fails("field n of state.inner", gb.scan, function()
+      local increment = long[1]
+      state.inner.n = state.inner.n + increment
+    end, 2)
+    h.fails("field 260001 of long", gb.scan, function()
+      long[#long + 1] = 0
+    end, 2)
+  end)
+
+  it("to read the generator's state", function()
+    h.fails("cannot read the generator", gb.scan, gb.rng_state, 2)
+  end)
+
   it("coroutines, iterators and files from before the step", function()
     local v, file = gb.zeros {}, assert(io.tmpfile())
     file:write("1\n2\n3\n"):seek "set"
@@ -283,6 +304,8 @@ describe("a scan warns #process", function()
       local w, state = gb.ones(3), {}
       gb.scan(function(x, _)
         local _, best = x:topk(1)
+        local twice <close> = x * 2
+        w:add_(twice)
         w:select(best):add_(math.sqrt(2))
         gb.while_loop(function() return v:lt(0) end, function() v:add_(1) end)
         gb.optim.adam_step(w, x, state)

@@ -51,7 +51,9 @@ void gb_open_identity(lua_State *L) {
     gb_name_function(L, -1, "gb.compare (<, <=, >, >=)");
     lua_pushcfunction(L, l_same);
     gb_name_function(L, -1, "gb.compare (==, ~=)");
-    lua_pop(L, 2);
+    lua_pushcfunction(L, l_close);
+    gb_name_function(L, -1, "gb.free (<close>)");
+    lua_pop(L, 3);
     for (const luaL_Reg *m = metamethods; m->name; m++) {
         lua_pushcfunction(L, m->func);
         gb_set_metamethod(L, m->name);

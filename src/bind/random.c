@@ -47,6 +47,7 @@ static int l_manual_seed(lua_State *L) {
 }
 
 static int l_rng_state(lua_State *L) {
+    gb_refuse_in_scan(L, "read the generator", "read it before or after the scan");
     gb_check_arguments(L, 0, 0, NULL);
     lua_createtable(L, 0, 2);
     lua_pushinteger(L, (lua_Integer)gb_state(L)->generator.seed), lua_setfield(L, -2, "seed");

@@ -7,10 +7,14 @@ local core = require "gibbous.core"
 ---This bounds the work. Tables that lie further from the step are only partly watched.
 local MOST_FIELDS = 250000
 
+---Past that, each further upvalue, global or argument still gets so many, or one long list would hide them all.
+local LEAST_FIELDS = 1000
+
 ---@class gibbous.Copy
 ---@field values table the fields of a table, or the upvalues of a function by number
 ---@field count integer of the values
 ---@field whole boolean false if the table has more
+---@field length? integer of a table that is not whole, so that an entry added to its end is seen
 ---@field name? string how the script spells the table; nil for the globals
 ---@field own boolean the step's own file reaches it, not only a module that the step calls
 ---@field line string where the function that reaches it is defined
@@ -58,6 +62,7 @@ function Snapshot:fill(t, copy)
   for key, value in next, t do
     if count == room then
       copy.whole = false
+      copy.length = rawlen(t)
       break
     end
     values[key] = value
@@ -74,11 +79,16 @@ end
 ---@param owner { own: boolean, line: string }
 function Snapshot:add_table(root, name, owner)
   local tables, names = { root }, { name }
+  local limit = math.max(MOST_FIELDS, self.size + LEAST_FIELDS)
   for i, t in ipairs(tables) do
     if type(t) == "table" and not self.copies[t] and not LIBRARIES[t] and not is_weak(t) then
       local copy = { values = {}, count = 0, whole = true, name = names[i], own = owner.own, line = owner.line }
       self:fill(t, copy)
-      for key, value in next, self.size < MOST_FIELDS and copy.values or {} do
+      for key, value in next, self.size < limit and copy.values or {} do
+        if type(key) == "table" then
+          tables[#tables + 1] = key
+          names[#tables] = "a key of " .. names[i]
+        end
         if type(value) == "table" then
           tables[#tables + 1] = value
           names[#tables] = type(key) == "string" and names[i] .. "." .. key or names[i] .. "[...]"
@@ -152,6 +162,9 @@ local function compare(object, copy, found)
       end
     end
     return
+  end
+  if copy.length and copy.length ~= rawlen(object) then
+    found(object, copy, math.min(copy.length, rawlen(object)) + 1)
   end
   local present = 0
   for key, value in next, copy.whole and object or values do

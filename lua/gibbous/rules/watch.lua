@@ -53,6 +53,7 @@ for _, library in ipairs(libraries) do
     STANDARD[f] = true
   end
 end
+STANDARD[getmetatable(io.stdin).__close] = true
 for name in ([[assert collectgarbage dofile error getmetatable ipairs load loadfile next pairs pcall print rawequal
   rawget rawlen rawset require select setmetatable tonumber tostring type warn xpcall]]):gmatch "%a+" do
   STANDARD[_ENV[name] or next] = true
