@@ -183,11 +183,17 @@ if size > 1 then
       { "misspelt", { distributed = true, misspelt = 1 } },
       { "abacus", { distributed = true, device = "abacus" } },
       { "true or false", { distributed = "yes" } },
+      { "distribted", { distribted = true } },
     } do
       fails(mistake[1], call, last and mistake[2] or ALL)
       same("a sum after a bad option", { size }, group.all_reduce_(gb.ones(1)))
     end
   end
+  local surplus = last or nil
+  fails("takes at most 3 arguments", gb.kmeans, rows, 2, ALL, surplus)
+  fails("takes at most 2 arguments", group.all_reduce_, gb.ones(1), "sum", surplus)
+  fails("takes at most 0 arguments", group.barrier, surplus)
+  same("a sum after too many arguments", { size }, group.all_reduce_(gb.ones(1)))
   local query = gb.ones(1, 1)
   fails("misspelt", model.kneighbors, model, query, 1, { misspelt = last or nil })
   model:fit(gb.full({ 1, 1 }, rank + 0.0), gb.ones(1, { dtype = "int64" }))

@@ -6,13 +6,34 @@
 
 enum { FUNCTION = 1, PARAMETERS, HAS_OPTIONS, FUSED };
 
+static const char surplus_guard; /* its address is a key of the registry */
+
+/* core.set_surplus_guard(guard): before a call of f is refused for its surplus arguments, guard(f, ...) may give
+ * a value to be closed with that error. This is how the other ranks of a distributed call hear of it. */
+static int l_set_surplus_guard(lua_State *L) {
+    lua_settop(L, 1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &surplus_guard);
+    return 0;
+}
+
+static _Noreturn void refuse_surplus(lua_State *L, int most, int count) {
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &surplus_guard) == LUA_TFUNCTION) {
+        lua_pushvalue(L, lua_upvalueindex(FUNCTION));
+        lua_rotate(L, 1, 2);
+        lua_call(L, lua_gettop(L) - 1, 1);
+        lua_toclose(L, -1);
+    }
+    gb_raise(L, "takes at most %d argument%s, got %d", most, most == 1 ? "" : "s", count);
+}
+
 static int return_all(lua_State *L, int status, lua_KContext context) { return lua_gettop(L); }
 
 /* Being a C function, this keeps a frame with the public name on the stack whatever tail calls follow. */
 static int l_call_public(lua_State *L) {
     int most = (int)lua_tointeger(L, lua_upvalueindex(PARAMETERS)), count = lua_gettop(L);
     while (count > 0 && lua_isnil(L, count)) count--;
-    if (most >= 0) gb_check_arguments(L, most, most, NULL);
+    if (most >= 0 && count > most) refuse_surplus(L, most, count);
+    if (lua_gettop(L) < most) lua_settop(L, most);
     if (lua_toboolean(L, lua_upvalueindex(HAS_OPTIONS)) && count > 1 && count < most &&
         gb_is_options(L, count)) {
         lua_settop(L, most);
@@ -55,6 +76,9 @@ static int l_in_c_locale(lua_State *L) {
 }
 
 void gb_open_wrappers(lua_State *L) {
-    gb_set_private(L,
-                   (luaL_Reg[]){{"public", l_public}, {"fused", l_fused}, {"in_c_locale", l_in_c_locale}, {0}});
+    gb_set_private(L, (luaL_Reg[]){{"public", l_public},
+                                   {"set_surplus_guard", l_set_surplus_guard},
+                                   {"fused", l_fused},
+                                   {"in_c_locale", l_in_c_locale},
+                                   {0}});
 }

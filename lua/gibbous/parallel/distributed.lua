@@ -58,4 +58,21 @@ function distributed.barrier()
   ranks.agree "is at a barrier"
 end
 
+local COLLECTIVE = {
+  [distributed.all_reduce_] = true,
+  [distributed.broadcast_] = true,
+  [distributed.all_gather] = true,
+  [distributed.barrier] = true,
+}
+
+-- A call with too many arguments is refused before its function can set a guard.
+core.set_surplus_guard(function(f, ...)
+  local arguments = table.pack(...)
+  local guard = COLLECTIVE[f] and ranks.guard() or nil
+  for i = 1, arguments.n do
+    guard = guard or ranks.guard_if_asked(arguments[i])
+  end
+  return guard
+end)
+
 return require("gibbous.support.publish").table("gb.distributed.", distributed)

@@ -56,12 +56,25 @@ function ranks.guard()
   return guard
 end
 
----The guard, if a function's options or a model say `distributed`. It comes before any check of them, since the
----other ranks must hear of a bad option too.
+---No other option begins or ends as `distributed` does.
+---@param options table
+---@return boolean
+local function misspells_distributed(options)
+  for key, value in next, options do
+    local word = value == true and type(key) == "string" and key:lower() or ""
+    if word:find "^dis" or word:find "buted$" then
+      return true
+    end
+  end
+  return false
+end
+
+---The guard, if a function's options or a model say `distributed`, or seem meant to. It comes before any check of
+---them, since the other ranks must hear of a bad option too.
 ---@param options any
 ---@return table?
 function ranks.guard_if_asked(options)
-  local asked = type(options) == "table" and rawget(options, "distributed")
+  local asked = type(options) == "table" and (rawget(options, "distributed") or misspells_distributed(options))
   if not asked then
     return nil
   elseif asked ~= true then
