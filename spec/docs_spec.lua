@@ -1,14 +1,14 @@
 local gb = require "gibbous"
 local h = require "spec.support.helpers"
 
-h.each_device("the guide to learning rules", function()
+h.each_device("the guide to learning rules", function(device)
   it("has examples that run, in order", function()
-    local examples, printed = {}, nil
+    local examples, printed = {}, {}
     for code in h.read("docs/learning-rules.md"):gmatch "```lua\n(.-)```" do
       examples[#examples + 1] = code
     end
     local function remember(text)
-      printed = text
+      printed[#printed + 1] = text
     end
     assert(
       load(
@@ -18,7 +18,10 @@ h.each_device("the guide to learning rules", function()
         setmetatable({ print = remember }, { __index = _G })
       )
     )()
-    assert.truthy(printed:find "^1 kernel ")
+    assert.equal(2, #printed)
+    for _, explanation in ipairs(printed) do -- a CPU leaves so large a product to BLAS
+      assert.truthy(explanation:find(device == "cpu" and "^%d+ kernel" or "^1 kernel "), explanation)
+    end
   end)
 end)
 
