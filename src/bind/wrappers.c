@@ -8,8 +8,8 @@ enum { FUNCTION = 1, PARAMETERS, HAS_OPTIONS, FUSED };
 
 static const char surplus_guard; /* its address is a key of the registry */
 
-/* core.set_surplus_guard(guard): before a call of f is refused for its surplus arguments, guard(f, ...) may give
- * a value to be closed with that error. This is how the other ranks of a distributed call hear of it. */
+/* core.set_surplus_guard(guard): before a call of f is refused for its surplus arguments, guard(f, ...) may
+ * give a value to be closed with that error. This is how the other ranks of a distributed call hear of it. */
 static int l_set_surplus_guard(lua_State *L) {
     lua_settop(L, 1);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &surplus_guard);

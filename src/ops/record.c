@@ -66,6 +66,7 @@ static gb_status add_node(gb_node *node) {
     }
     gb_scratch scratch;
     scratch.count = 0;
+    // NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): no caller looks at the node again
     return gb_scratch_release(&scratch, copy_overlapping(node, &scratch));
 }
 

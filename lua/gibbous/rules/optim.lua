@@ -172,7 +172,7 @@ end
 ---@param device string
 ---@return number|gibbous.Tensor
 local function count_step(state, device)
-  local steps = state.steps or 0
+  local steps = state.steps or 0 ---@type any
   if gb.is_tensor(steps) and steps:numel() == 1 then -- as gb.load gives it back
     steps = core.unrecorded(gb.item, steps)
   end
