@@ -17,7 +17,7 @@ gb_screen gb_find_screen(const gb_plan *plan, const gb_instruction *reduce) {
 double gb_best_so_far(gb_screen screen, const gb_worker *w, int state_lanes) {
     double best = -INFINITY;
     for (long i = 0; i < state_lanes; i++) {
-        double value = screen.sign * w->state[0][i].f64;
+        double value = screen.sign * w->partial[0][i].f64;
         best = value > best ? value : best;
     }
     return best;

@@ -15,7 +15,7 @@ typedef struct {
 /* For the only reduction of a plan whose lanes run along its rows. */
 gb_screen gb_find_screen(const gb_plan *plan, const gb_instruction *reduce);
 
-/* The best value in the worker's state, times the sign. */
+/* The best of the worker's partial results, times the sign. */
 double gb_best_so_far(gb_screen screen, const gb_worker *worker, int state_lanes);
 
 /* Whether any of `count` lanes from the worker's position beats that, or is NaN. */

@@ -25,6 +25,9 @@ enum {
     GB_MAX_STATE_WORDS = 20, /* of all reductions together */
 };
 
+/* A gather's `op` for an index from 0 to 2 * size - 1, which wraps around and cannot fault. */
+enum { GB_WRAPPING = 2 };
+
 /* Bytes only, so that a list of them can be hashed and compared as memory. */
 typedef struct {
     uint8_t opcode, dtype, op, slot;

@@ -1,0 +1,43 @@
+/* job.h: one run of a plan, cut into tasks.
+ *
+ * A unit is a few neighbouring rows. Its stages have a lane for each row. In its phases the lanes run along the
+ * rows, and on from one into the next; or, in a columnar job, across them as in the stages.
+ *
+ * When units are few, each is cut into parts whose states are merged in order. The cuts depend on the shape
+ * alone, so the number of threads changes no bit. A task is one part of one unit. */
+#ifndef GB_JOB_H
+#define GB_JOB_H
+
+#include "cpu/screen.h"
+#include "cpu/streamline.h"
+
+typedef struct {
+    const gb_instruction *instruction;
+    int word, lane_bytes;
+    const gb_reduce_loops *loops;
+    void (*step)(void *state, const void *x, const void *y, int count, int lanes); /* for its input's type */
+} gb_job_reduction;
+
+typedef struct {
+    const gb_plan *plan;
+    const gb_instruction *instructions;
+    const gb_streamlined *kept; /* NULL unless one phase keeps values for another */
+    int64_t kept_lanes;         /* for each of those */
+    gb_fault *fault;
+    bool has_row_values; /* besides numbers; if not, its stages are empty */
+    bool columnar;
+    int width;     /* rows in a unit */
+    int row_lanes; /* lanes that one row's state is spread over */
+    int64_t units, parts, part_length;
+    gb_scalar *part_states; /* [unit][part][word][width] */
+    gb_screen screen;
+    int reduction_count, words;
+    gb_job_reduction reductions[GB_MAX_STATE_WORDS];
+} gb_job;
+
+/* task.c. A worker joins the job before it does anything else. */
+void gb_join_job(const gb_job *job, gb_worker *worker);
+void gb_run_task(const gb_job *job, gb_worker *worker, int64_t task);
+void gb_merge_parts(const gb_job *job, gb_worker *worker, int64_t unit);
+
+#endif

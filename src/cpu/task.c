@@ -1,0 +1,249 @@
+/* task.c: takes one unit of rows through a plan's stages and phases, block by block. */
+#include <math.h>
+#include <string.h>
+
+#include "base/util.h"
+#include "cpu/job.h"
+#include "cpu/lanes.h"
+
+#define EACH_REDUCTION(r, j)                                                                                   \
+    for (const gb_job_reduction *r = (j)->reductions; r < (j)->reductions + (j)->reduction_count; r++) // NOLINT
+
+/* The rows of a unit, and the elements of each that a task has. */
+typedef struct {
+    int64_t first_row, from, to;
+    int rows;
+} piece;
+
+/* Whether a store's value may go to memory as soon as it is computed: the old contents are loaded by then. */
+static bool may_store_early(const gb_job *j, const gb_instruction *store, int loaded_by) {
+    const gb_instruction *value = &j->instructions[store->arg[0]];
+    return j->plan->operands[store->slot].data && value->varies && value->phases == store->phases &&
+           loaded_by <= store->arg[0];
+}
+
+void gb_join_job(const gb_job *j, gb_worker *w) {
+    const gb_plan *plan = j->plan;
+    w->plan = plan;
+    w->instructions = j->instructions;
+    w->fault = j->fault;
+    w->streaming = j->columnar && j->width == GB_LANES && plan->rows * plan->row_length >= GB_MIB;
+    int lanes = j->columnar ? j->width : (int)gb_min(j->width * plan->row_length, GB_LANES);
+    uint8_t loaded_by[GB_MAX_OPERANDS] = {0};
+    for (int i = 0; i < plan->instruction_count; i++) {
+        const gb_instruction *in = &j->instructions[i];
+        w->store_of[i] = 0;
+        if (in->opcode == GB_LOAD) loaded_by[in->slot] = i;
+        if (in->opcode == GB_SCALAR) gb_run_instruction(w, i, lanes);
+        if (in->opcode == GB_STORE && may_store_early(j, in, loaded_by[in->slot])) w->store_of[in->arg[0]] = i;
+    }
+}
+
+static void move_to(gb_worker *w, int first_axis, int end_axis, int64_t position) {
+    for (int axis = end_axis - 1; axis > first_axis; axis--) {
+        w->at[axis] = position % w->plan->size[axis];
+        position /= w->plan->size[axis];
+    }
+    if (first_axis < end_axis) w->at[first_axis] = position;
+}
+
+static void move_to_row(gb_worker *w, int64_t row) { move_to(w, 0, w->plan->outer_axes, row); }
+static void move_along_row(gb_worker *w, int64_t to) { move_to(w, w->plan->outer_axes, w->plan->axes, to); }
+
+static bool is_row_value(const gb_instruction *in) { return !in->varies && in->opcode != GB_SCALAR; }
+
+static void finish_reductions(const gb_job *j, gb_worker *w, int stage, int rows) {
+    EACH_REDUCTION(r, j) {
+        if (r->instruction->stage != stage) continue;
+        ptrdiff_t i = r->instruction - j->instructions;
+        double ddof = j->plan->scalars[j->instructions[r->instruction->arg[3]].slot].f64;
+        r->loops->finish(w->buffer[i], w->state[r->word], rows, (double)j->plan->row_length, ddof);
+        w->row_value[i] = w->buffer[i];
+    }
+}
+
+static void run_stage(const gb_job *j, gb_worker *w, int stage, const piece *p) {
+    if (!j->has_row_values) return;
+    move_to_row(w, p->first_row);
+    move_along_row(w, 0);
+    w->lane_axis = (int)gb_max(j->plan->outer_axes - 1, 0);
+    finish_reductions(j, w, stage, p->rows);
+    for (int i = 0; i < j->plan->instruction_count; i++) {
+        const gb_instruction *in = &j->instructions[i];
+        if (!is_row_value(in) || in->stage > stage) continue;
+        if (in->stage < stage || in->opcode == GB_REDUCE) {
+            w->value[i] = w->row_value[i];
+        } else {
+            gb_run_instruction(w, i, p->rows);
+            w->row_value[i] = w->value[i];
+        }
+    }
+}
+
+/* `position` counts the lanes of the unit's earlier blocks. */
+static void run_keeping(const gb_job *j, gb_worker *w, int phase, int64_t position, int count) {
+    for (int i = 0; i < j->plan->instruction_count; i++) {
+        const gb_instruction *in = &j->instructions[i];
+        bool runs = in->varies && in->phases >> phase & 1;
+        if (j->kept->reused[i]) {
+            char *kept =
+                (char *)&w->kept[j->kept->place[i] * j->kept_lanes] + position * gb_dtype_size(in->dtype);
+            w->value[i] = kept;
+            if (runs) gb_compute_into(w, i, count, kept);
+        } else if (runs) {
+            gb_run_instruction(w, i, count);
+        }
+    }
+}
+
+static void run_block(const gb_job *j, gb_worker *w, int phase, int64_t position, int count) {
+    if (j->kept) {
+        run_keeping(j, w, phase, position, count);
+        return;
+    }
+    for (int i = 0; i < j->plan->instruction_count; i++)
+        if (j->instructions[i].varies && j->instructions[i].phases >> phase & 1)
+            gb_run_instruction(w, i, count);
+}
+
+static bool in_phase(const gb_job_reduction *r, int phase) { return r->instruction->stage == phase + 1; }
+
+/* Takes `count` lanes of the block, from `first` on, into a state of `lanes`. */
+static void step(const gb_worker *w, const gb_job_reduction *r, void *state, int first, int count, int lanes) {
+    const uint8_t *arg = r->instruction->arg;
+    const char *x =
+        (const char *)w->value[arg[0]] + (ptrdiff_t)first * gb_dtype_size(w->instructions[arg[0]].dtype);
+    const char *y = (const char *)w->value[arg[1]] + (ptrdiff_t)first * r->lane_bytes;
+    r->step(state, x, y, count, lanes);
+}
+
+static void run_phase_across_rows(const gb_job *j, gb_worker *w, int phase, const piece *p) {
+    move_to_row(w, p->first_row);
+    w->lane_axis = j->plan->outer_axes - 1;
+    EACH_REDUCTION(r, j) {
+        if (in_phase(r, phase)) r->loops->start(w->state[r->word], p->rows);
+    }
+    for (int64_t element = p->from; element < p->to; element++) {
+        move_along_row(w, element);
+        run_block(j, w, phase, element * p->rows, p->rows);
+        EACH_REDUCTION(r, j) {
+            if (in_phase(r, phase)) step(w, r, w->state[r->word], 0, p->rows, p->rows);
+        }
+    }
+}
+
+/* Gives each element of `rows` rows, from the unit's `row` on, the values of its row that the phase reads. */
+static void spread_row_values(const gb_job *j, gb_worker *w, int phase, int row, int rows) {
+    int length = (int)gb_min(j->plan->row_length, GB_LANES);
+    for (int i = 0; i < j->plan->instruction_count && j->has_row_values; i++) {
+        const gb_instruction *in = &j->instructions[i];
+        if (!is_row_value(in) || !(in->phases >> phase & 1)) continue;
+        int bytes = gb_dtype_size(in->dtype);
+        gb_repeat_each(w->spread[i], (const char *)w->row_value[i] + (ptrdiff_t)row * bytes, bytes, rows,
+                       length);
+        w->value[i] = w->spread[i];
+    }
+}
+
+/* Merges the partial results along a row into that row's lane of the state. */
+static void end_row(const gb_job *j, gb_worker *w, const gb_job_reduction *r, int row) {
+    char *partial = (char *)w->partial[r->word];
+    for (int half = j->row_lanes / 2; half > 0; half /= 2)
+        r->loops->merge(partial, partial + (ptrdiff_t)half * r->lane_bytes, half);
+    void *state = w->state[r->word];
+    for (long word = 0; word < gb_reductions[r->instruction->op].words; word++) {
+        GB_BY_SIZE(r->lane_bytes, ((element *)state)[word * GB_STATE_STRIDE + row] =
+                                      ((element *)partial)[word * GB_STATE_STRIDE])
+    }
+}
+
+/* For whole rows, one or more of which fit in a block. */
+static void run_phase_on_short_rows(const gb_job *j, gb_worker *w, int phase, const piece *p) {
+    int length = (int)j->plan->row_length;
+    move_along_row(w, 0);
+    for (int first = 0, rows; first < p->rows; first += rows) {
+        rows = p->rows == 1 ? 1 : (int)gb_min(GB_LANES / length, p->rows - first);
+        move_to_row(w, p->first_row + first);
+        spread_row_values(j, w, phase, first, rows);
+        run_block(j, w, phase, (int64_t)first * length, rows * length);
+        EACH_REDUCTION(r, j) {
+            for (int row = 0; row < rows && in_phase(r, phase); row++) {
+                r->loops->start(w->partial[r->word], j->row_lanes);
+                step(w, r, w->partial[r->word], row * length, length, j->row_lanes);
+                end_row(j, w, r, first + row);
+            }
+        }
+    }
+}
+
+static void run_phase_on_long_row(const gb_job *j, gb_worker *w, int phase, const piece *p, int row) {
+    bool screens = j->screen.load >= 0;
+    double best = -INFINITY;
+    move_to_row(w, p->first_row + row);
+    spread_row_values(j, w, phase, row, 1);
+    EACH_REDUCTION(r, j) {
+        if (in_phase(r, phase)) r->loops->start(w->partial[r->word], j->row_lanes);
+    }
+    for (int64_t from = p->from; from < p->to; from += GB_LANES) {
+        int count = (int)gb_min(p->to - from, GB_LANES);
+        move_along_row(w, from);
+        if (screens && !gb_passes_screen(j->screen, w, count, best)) continue;
+        run_block(j, w, phase, row * j->plan->row_length + from, count);
+        EACH_REDUCTION(r, j) {
+            if (in_phase(r, phase)) step(w, r, w->partial[r->word], 0, count, j->row_lanes);
+        }
+        if (screens) best = gb_best_so_far(j->screen, w, j->row_lanes);
+    }
+    EACH_REDUCTION(r, j) {
+        if (in_phase(r, phase)) end_row(j, w, r, row);
+    }
+}
+
+/* Leaves a lane of the state for each of the piece's rows. */
+static void run_phase(const gb_job *j, gb_worker *w, int phase, const piece *p) {
+    w->lane_axis = j->plan->axes - 1;
+    if (j->columnar)
+        run_phase_across_rows(j, w, phase, p);
+    else if (j->plan->row_length <= GB_LANES)
+        run_phase_on_short_rows(j, w, phase, p);
+    else
+        for (int row = 0; row < p->rows; row++) run_phase_on_long_row(j, w, phase, p, row);
+}
+
+static piece piece_of(const gb_job *j, int64_t unit, int64_t part) {
+    return (piece){.first_row = unit * j->width,
+                   .rows = (int)gb_min(j->width, j->plan->rows - unit * j->width),
+                   .from = part * j->part_length,
+                   .to = gb_min((part + 1) * j->part_length, j->plan->row_length)};
+}
+
+static gb_scalar *part_state(const gb_job *j, int64_t unit, int64_t part, int word) {
+    return j->part_states + ((unit * j->parts + part) * j->words + word) * j->width;
+}
+
+void gb_run_task(const gb_job *j, gb_worker *w, int64_t task) {
+    int64_t unit = j->parts == 1 ? task : task % j->units;
+    int64_t part = j->parts == 1 ? 0 : task / j->units;
+    piece p = piece_of(j, unit, part);
+    run_stage(j, w, 0, &p);
+    for (int phase = 0; phase < j->plan->phases; phase++) {
+        run_phase(j, w, phase, &p);
+        if (j->parts == 1) run_stage(j, w, phase + 1, &p);
+    }
+    for (int word = 0; word < j->words && j->parts > 1; word++)
+        memcpy(part_state(j, unit, part, word), w->state[word], p.rows * sizeof(gb_scalar));
+}
+
+void gb_merge_parts(const gb_job *j, gb_worker *w, int64_t unit) {
+    piece p = piece_of(j, unit, 0);
+    run_stage(j, w, 0, &p);
+    for (int64_t part = 0; part < j->parts; part++) {
+        for (int word = 0; word < j->words; word++)
+            memcpy(part ? w->partial[word] : w->state[word], part_state(j, unit, part, word),
+                   p.rows * sizeof(gb_scalar));
+        EACH_REDUCTION(r, j) {
+            if (part > 0) r->loops->merge(w->state[r->word], w->partial[r->word], p.rows);
+        }
+    }
+    run_stage(j, w, 1, &p);
+}
