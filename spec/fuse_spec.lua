@@ -13,7 +13,7 @@ h.each_device("gb.fuse", function(device)
     local x, y, rows = gb.randn(64, 784), gb.randn(784), gb.randint(1, 64, 10)
     local rules = {
       function()
-        return 2 * x + 3 * (y + 1):exp()
+        return 2 * x + 3 * (x + y):exp()
       end,
       function()
         return (x - y):square():sum(1):sqrt(), x:max(1)
@@ -29,7 +29,7 @@ h.each_device("gb.fuse", function(device)
         return (z / z:std(2, KEEP)):softmax()
       end,
       function()
-        return gb.where(gb.rand(10, 784):lt(0.5), x[rows], gb.randn(784))
+        return gb.where(gb.rand(10, 784):lt(0.5), x[rows], gb.randn(10, 784))
       end,
     }
     for i, rule in ipairs(rules) do

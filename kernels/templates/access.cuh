@@ -100,9 +100,11 @@ template <class T> GB_INLINE void store_vector(T *to, const T (&from)[4], int le
                  : "memory");
 }
 
+/* `op` is the instruction's: 1 allows negative indices, and 2 is GB_WRAPPING of src/fusion/plan.h. */
 template <class T>
-GB_INLINE T gather(const T *table, gb_i64 offset, gb_i64 index, gb_i64 size, gb_i64 stride, int allow_negative,
+GB_INLINE T gather(const T *table, gb_i64 offset, gb_i64 index, gb_i64 size, gb_i64 stride, int op,
                    gb_fault *fault) {
-    gb_i64 position = gb_resolve_index(index, size, allow_negative, fault);
+    if (op == 2) return table[offset + (index < size ? index : index - size) * stride];
+    gb_i64 position = gb_resolve_index(index, size, op, fault);
     return position < 0 ? 0 : table[offset + position * stride];
 }

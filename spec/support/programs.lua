@@ -118,6 +118,14 @@ local function gather(_, x)
     or nil
 end
 
+local function shift(_, x)
+  local axis = axis_of(x)
+  if axis and random(2) == 1 then
+    return x:roll(random(-3, 3), axis)
+  end
+  return axis and x:numel() < 100 and gb.cat({ x, x:flip(axis) }, axis) or nil
+end
+
 local function routine(_, x)
   if x:ndim() == 2 and x:numel() > 0 and x:numel() < 1000 then
     local choice = random(4)
@@ -158,6 +166,7 @@ local STEPS = {
   choose,
   convert,
   gather,
+  shift,
   routine,
   forget,
   forget,

@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "bind/bind.h"
+#include "ops/shifts.h"
 #include "program/program.h"
 
 enum { METHODS = 1, SELECT };
@@ -168,9 +169,43 @@ static int l_gather(lua_State *L) {
     return 1;
 }
 
+/* core.roll(x, shift, axis), with a shift from 0 to the axis's size - 1 */
+static int l_roll(lua_State *L) {
+    const gb_tensor *x = gb_check_tensor(L, 1, "x");
+    int64_t shift = luaL_checkinteger(L, 2);
+    int axis = gb_check_axis(L, 3, x->shape.ndim);
+    gb_commit(L, gb_record_roll(x, axis, shift, gb_push_result(L, gb_device_of(x), x->dtype, &x->shape)));
+    return 1;
+}
+
+/* core.join_by_index(list, axis, dtype) -> the parts joined along the axis, or nil if copying them is better */
+static int l_join_by_index(lua_State *L) {
+    lua_Integer count = luaL_len(L, 1);
+    if (count > GB_MOST_INDEXED_PARTS) return 0;
+    const gb_tensor *parts[GB_MOST_INDEXED_PARTS];
+    lua_geti(L, 1, 1);
+    parts[0] = gb_check_tensor(L, lua_gettop(L), "a part");
+    gb_shape shape = parts[0]->shape;
+    int axis = gb_check_axis(L, 2, shape.ndim);
+    for (int i = 1; i < count; i++) {
+        lua_geti(L, 1, i + 1);
+        parts[i] = gb_check_tensor(L, lua_gettop(L), "a part");
+        shape.size[axis] += parts[i]->shape.size[axis];
+    }
+    gb_device *device = gb_device_of(parts[0]);
+    gb_dtype dtype = parts[0]->dtype;
+    gb_to_dtype(L, 3, &dtype);
+    gb_check(L, gb_check_size(&shape));
+    if (count < 2 || !gb_suits_joining_by_index(device, gb_numel(&shape))) return 0;
+    gb_commit(L, gb_record_join_by_index(parts, (int)count, axis, gb_push_result(L, device, dtype, &shape)));
+    return 1;
+}
+
 void gb_open_indexing(lua_State *L) {
     gb_set_private(L, (luaL_Reg[]){{"install_indexing", l_install_indexing},
                                    {"gather", l_gather},
+                                   {"roll", l_roll},
+                                   {"join_by_index", l_join_by_index},
                                    {"narrow", l_narrow},
                                    {"windows", l_windows},
                                    {0}});

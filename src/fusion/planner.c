@@ -4,11 +4,9 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "fusion/cost.h"
 
 enum {
-    /* Up to this many elements a launch costs more than the arithmetic, so a smaller node is worth recomputing
-     * at every position it broadcasts to. */
-    LAUNCH_BOUND = 1 << 18,
     /* A row that is passed over twice belongs to one block of threads. It must be short, or one of many. */
     SHORT_ROW = 1 << 14,
     MANY_ROWS = 256,
@@ -226,7 +224,8 @@ static extent extent_of(const gb_node *node, const frame *f) {
  *
  * A node that is larger than the group widens it, if the group's own work can be repeated in the same way.
  * Sets whether the node has an element for each position along a row. */
-static bool shapes_fit(const gb_outline *g, const gb_node *node, const extent *e, bool *along_rows) {
+static bool shapes_fit(const gb_group *group, const gb_node *node, const extent *e, bool *along_rows) {
+    const gb_outline *g = &group->outline;
     bool reduces = node->opcode == GB_REDUCE;
     if (!reduces && memcmp(e->size, g->size, sizeof g->size) == 0) {
         *along_rows = g->reduced != 0;
@@ -242,12 +241,13 @@ static bool shapes_fit(const gb_outline *g, const gb_node *node, const extent *e
     *along_rows = reduces || (spans & g->reduced);
     if (reduces && (smaller || (g->reduces && e->reduced != g->reduced))) return false;
     if (larger) {
-        bool group_can_repeat = !g->reduces && !g->in_place && (g->numel == 1 || e->numel <= LAUNCH_BOUND);
-        return !smaller && group_can_repeat;
+        if (smaller || g->reduces || g->in_place) return false;
+        int cost = gb_cost_of_instructions(group->instructions, g->instruction_count);
+        return gb_is_worth_repeating(group->device, cost, g->numel, e->numel);
     }
     if (!smaller || smaller == g->reduced) return true;
-    bool node_can_repeat = !node->out->storage->filled;
-    return node_can_repeat && (e->numel == 1 || g->numel <= LAUNCH_BOUND);
+    if (node->out->storage->filled) return false;
+    return gb_is_worth_repeating(group->device, gb_cost_of(node->opcode, node->op), e->numel, g->numel);
 }
 
 /* A kernel reads a view's shift before anything else, so another must have written it. */
@@ -260,7 +260,7 @@ static bool join_in_frame(gb_group *g, const gb_node *node, const frame *f, gb_u
     extent e = extent_of(node, f);
     bool along_rows = false;
     bool first = outline->access_count == 0;
-    if (!first && !shapes_fit(outline, node, &e, &along_rows)) return false;
+    if (!first && !shapes_fit(g, node, &e, &along_rows)) return false;
 
     use uses[GB_MAX_ARGS + 2];
     gb_value out = gb_elements(node->out);

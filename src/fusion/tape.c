@@ -57,16 +57,16 @@ static gb_group *insert_group(gb_tape *tape, int position) {
     return tape->order[position];
 }
 
-gb_status gb_tape_add(gb_tape *tape, const gb_node *node, unsigned order) {
+/* The node goes to a later group than the one at `barrier`. */
+static gb_status add_node(gb_tape *tape, const gb_node *node, unsigned order, int barrier) {
     if (gb_numel(node->domain) == 0) return gb_storage_allocate(node->out->storage);
     if (tape->nodes == CAPACITY) return GB_FAIL("too many operations are pending");
-    int opposed = last_opposed(tape, order);
-    int after = last_for_tensor(tape, node->out, true, opposed);
+    int after = last_for_tensor(tape, node->out, true, barrier);
     for (int i = 0; i < node->arity; i++)
         if (gb_reads_memory(&node->args[i])) after = last_for_tensor(tape, node->args[i].tensor, false, after);
 
     gb_undo *undo = &tape->history[tape->nodes++];
-    int position = after > opposed ? after : after + 1;
+    int position = after > barrier ? after : after + 1;
     while (position < tape->end && !gb_group_join(tape->order[position], node, undo)) position++;
     if (position == tape->end) {
         gb_group *group = insert_group(tape, after + 1);
@@ -75,6 +75,14 @@ gb_status gb_tape_add(gb_tape *tape, const gb_node *node, unsigned order) {
     }
     undo->group->order |= order;
     return GB_OK;
+}
+
+gb_status gb_tape_add(gb_tape *tape, const gb_node *node, unsigned order) {
+    return add_node(tape, node, order, last_opposed(tape, order));
+}
+
+gb_status gb_tape_add_index(gb_tape *tape, const gb_node *node, const gb_tensor *table) {
+    return add_node(tape, node, 0, last_for_tensor(tape, table, false, tape->first - 1));
 }
 
 gb_status gb_tape_add_call(gb_tape *tape, const gb_call *call, unsigned order) {

@@ -18,6 +18,10 @@ enum { GB_MAY_FAIL = 1, GB_HAS_EFFECT = 2 };
 gb_status gb_tape_add(gb_tape *tape, const gb_node *node, unsigned order);
 gb_status gb_tape_add_call(gb_tape *tape, const gb_call *call, unsigned order);
 
+/* For a node that reads no memory, and starts on the indices of a gather from `table`. It waits for the table
+ * as the gather will, so that the two share a kernel and the indices are never stored. */
+gb_status gb_tape_add_index(gb_tape *tape, const gb_node *node, const gb_tensor *table);
+
 /* The group that the latest operation went to. */
 gb_group *gb_tape_latest(const gb_tape *tape);
 

@@ -12,7 +12,7 @@ typedef enum {
     GB_CAST,     /* arg 0, converted */
     GB_FUNCTOR,  /* gb_functors[op] of the args */
     GB_GATHER,   /* operands[slot].data[offset + checked index * stride]; args: offset, index, size, stride.
-                    If `op` is set, negative indices count from the end */
+                    If `op` is 1, negative indices count from the end. For 2, see GB_WRAPPING */
     GB_CHECK,    /* gb_shift_to or gb_require of shared/fault.h, by `op`, with their arguments */
     GB_REDUCE,   /* gb_reductions[op]; args: x, y, the row's length, ddof */
     GB_STORE,    /* arg 0 into operands[slot], unless its data is NULL */

@@ -193,13 +193,13 @@ gb_status gb_record_reduction(gb_reduction_id id, const gb_tensor *x, const gb_t
     return gb_scratch_release(&scratch, status);
 }
 
-gb_status gb_record_gather(const gb_tensor *x, int axis, const gb_tensor *indices, bool allow_negative,
+gb_status gb_record_gather(const gb_tensor *x, int axis, const gb_tensor *indices, int op,
                            const gb_tensor *out) {
     gb_tensor offsets = *x;
     offsets.offset = 0;
     offsets.shape.size[axis] = 1;
     gb_node node = {.opcode = GB_GATHER,
-                    .op = allow_negative,
+                    .op = op,
                     .compute = GB_I64,
                     .result = x->dtype,
                     .arity = 5,

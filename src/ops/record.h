@@ -16,6 +16,11 @@ typedef struct {
 } gb_blend;
 #define GB_NO_BLEND ((gb_blend){1, 0})
 
+/* Whether an operation waits for later ones, with which it may share a kernel. */
+static inline bool gb_defers_operations(const gb_context *context) {
+    return context->fusing || context->recording;
+}
+
 /* Refuses an output that cannot be written, and tensors that are not on its device. */
 gb_status gb_check_output(const gb_tensor *out);
 gb_status gb_check_together(const gb_tensor *a, const gb_tensor *b);
@@ -43,8 +48,9 @@ gb_status gb_record_blend(const gb_tensor *result, gb_blend blend, const gb_tens
 gb_status gb_record_reduction(gb_reduction_id id, const gb_tensor *x, const gb_tensor *y, unsigned axes,
                               double ddof, gb_blend blend, const gb_tensor *out);
 
-/* out[..., i, ...] = x[..., indices[..., i, ...], ...] along `axis`. Off that axis, x broadcasts to `out`. */
-gb_status gb_record_gather(const gb_tensor *x, int axis, const gb_tensor *indices, bool allow_negative,
+/* out[..., i, ...] = x[..., indices[..., i, ...], ...] along `axis`. Off that axis, x broadcasts to `out`.
+ * `op` is GB_GATHER's. */
+gb_status gb_record_gather(const gb_tensor *x, int axis, const gb_tensor *indices, int op,
                            const gb_tensor *out);
 
 /* `out` is a float tensor, or int64 for GB_BITS. Advances the generator. */

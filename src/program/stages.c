@@ -35,17 +35,29 @@ static gb_status take_groups(gb_stages *s, gb_stage ***end) {
     return GB_OK;
 }
 
+static bool may_fault(const gb_node *node) {
+    return node->opcode == GB_CHECK || (node->opcode == GB_GATHER && node->op != GB_WRAPPING);
+}
+
 /* A plain loop on the CPU stops at a bad index, with all that came before done and nothing after. A GPU reports
  * it later and goes on, in a loop as in a scan. */
 static unsigned order_of(const gb_stages *s, const gb_operation *op, const gb_use *uses, int count) {
     if (!gb_is_host(s->program->device)) return 0;
     unsigned order = 0;
-    if (op->kind == GB_NODE ? op->node.opcode == GB_GATHER || op->node.opcode == GB_CHECK
+    if (op->kind == GB_NODE ? may_fault(&op->node)
                             : op->call.routine->manner == GB_INDEXING || op->call.routine->manner == GB_DRAWING)
         order |= GB_MAY_FAIL;
     for (int i = 0; i < count; i++)
         if (uses[i].writes && !is_temporary(s, uses[i].storage)) order |= GB_HAS_EFFECT;
     return order;
+}
+
+/* If the operation starts on the indices of a roll or a join (ops/shifts.h), the tensor that they are for. */
+static const gb_tensor *table_indexed_by(const gb_operation *op) {
+    if (op->kind != GB_NODE || op->node.opcode != GB_FUNCTOR || op->node.args[0].kind != GB_POSITIONS)
+        return NULL;
+    while (op && !(op->kind == GB_NODE && op->node.opcode == GB_GATHER)) op = op->next;
+    return op ? op->node.args[op->node.arity - 1].tensor : NULL;
 }
 
 /* A temporary that lives and dies in one kernel stays in its registers, and gives its operand back. */
@@ -54,8 +66,13 @@ static gb_status add_to_tape(gb_stages *s, const gb_operation *op) {
     gb_use uses[GB_MAX_USES];
     int count = gb_list_uses(op, uses);
     unsigned order = order_of(s, op, uses, count);
-    GB_TRY(op->kind == GB_NODE ? gb_tape_add(tape, &op->node, order)
-                               : gb_tape_add_call(tape, &op->call, order));
+    const gb_tensor *table = table_indexed_by(op);
+    if (table)
+        GB_TRY(gb_tape_add_index(tape, &op->node, table));
+    else if (op->kind == GB_NODE)
+        GB_TRY(gb_tape_add(tape, &op->node, order));
+    else
+        GB_TRY(gb_tape_add_call(tape, &op->call, order));
     gb_group *group = gb_tape_latest(tape);
     for (const gb_use *use = uses; use < uses + count; use++) {
         gb_lifetime *life = lifetime_of(s, use->storage);

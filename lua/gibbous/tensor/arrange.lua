@@ -111,6 +111,19 @@ local function check_list(list)
   return list
 end
 
+---@param shape integer[]
+---@param other integer[]
+---@param axis integer
+---@return boolean
+local function matches_off_axis(shape, other, axis)
+  for i, size in ipairs(shape) do
+    if i ~= axis and size ~= other[i] then
+      return false
+    end
+  end
+  return #shape == #other
+end
+
 ---Joins tensors along an axis they have.
 ---@param list gibbous.Tensor[]
 ---@param axis? integer 1
@@ -118,9 +131,9 @@ end
 function plain.cat(list, axis)
   local shape, dtype = check_list(list)[1]:shape(), "bool"
   axis = check.axis(axis or 1, #shape)
-  local rest, total = check.describe(shapes.splice(shape, axis, axis, {})), 0
+  local total = 0
   for i, part in ipairs(list) do
-    if part:ndim() ~= #shape or check.describe(shapes.splice(part:shape(), axis, axis, {})) ~= rest then
+    if not matches_off_axis(part:shape(), shape, axis) then
       check.fail(
         "shapes must match off axis %d, got %s in list[1] and %s in list[%d]",
         axis,
@@ -134,8 +147,13 @@ function plain.cat(list, axis)
       dtype = part:dtype()
     end
   end
+  local joined = core.join_by_index(list, axis, dtype)
+  if joined then
+    return joined
+  end
   shape[axis] = total
-  local joined, first = gb.empty(shape, { dtype = dtype, device = list[1]:device() }), 1
+  joined = gb.empty(shape, { dtype = dtype, device = list[1]:device() })
+  local first = 1
   for _, part in ipairs(list) do
     core.narrow(joined, axis, first, part:size(axis)):copy_(part)
     first = first + part:size(axis)
@@ -183,11 +201,7 @@ function plain.roll(x, shift, axis)
     return plain.roll(check.tensor(x, "x"):flatten(), shift, 1):reshape(x:shape())
   end
   local size = check.tensor(x, "x"):size(axis)
-  shift = check.integer(shift, "shift") % math.max(size, 1)
-  return plain.cat(
-    { core.narrow(x, axis, size - shift + 1, shift), core.narrow(x, axis, 1, size - shift) },
-    axis
-  )
+  return core.roll(x, check.integer(shift, "shift") % math.max(size, 1), axis)
 end
 
 ---@param x gibbous.Tensor

@@ -16,8 +16,17 @@ function plain.index_select(x, indices, axis)
   local shape = check.tensor(x, "x"):shape()
   axis = check.axis(axis or 1, #shape)
   local index = check.indices(indices, x)
-  local picked = core.gather(x, axis, index:reshape(shapes.along(#shape, axis, index:numel())), true)
-  return index:ndim() == 1 and picked or picked:reshape(shapes.splice(shape, axis, axis, index:shape()))
+  if index:ndim() == 0 then
+    return core.gather(x, axis, index:reshape(shapes.along(#shape, axis, 1)), true):squeeze(axis)
+  end
+  -- The gather has the result's own shape, so that it can share a kernel with what reads it.
+  for _ = 2, index:ndim() do
+    x = x:unsqueeze(axis)
+  end
+  for _ = axis + 1, #shape do
+    index = index:unsqueeze(-1)
+  end
+  return core.gather(x, axis + x:ndim() - #shape, index, true)
 end
 
 ---One element for each of `indices`: the one at the same position, but at that index along the axis.

@@ -99,8 +99,7 @@ static gb_status add_integer_product(gb_scratch *scratch, gb_tensor a, gb_tensor
 /* Whether a product of two matrices, one of which has a single row or column, is better done by the reduction
  * `dot`. That shares a kernel with the operations around it, which a call of BLAS cannot. */
 static bool should_fuse(const gb_tensor *left, const gb_tensor *right, gb_dtype dtype) {
-    const gb_context *context = gb_context_of(left);
-    if (!context->fusing && !context->recording) return false;
+    if (!gb_defers_operations(gb_context_of(left))) return false;
     if (!gb_is_float(dtype) || left->shape.ndim > 2 || right->shape.ndim > 2) return false;
     if (rows_of(left) != 1 && columns_of(right) != 1) return false;
     int64_t terms = rows_of(left) * columns_of(left) * columns_of(right);
