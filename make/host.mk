@@ -21,7 +21,7 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
 sources = $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c))
 CPU_SOURCES := $(filter-out src/cpu/loops.c,$(call sources,cpu routines))
 CORE_SOURCES := $(call sources,base ops program fusion bind)
-MODULE_OBJECTS := $(ISAS:%=$(BUILD)/obj/loops_%.o) $(call objects,$(CPU_SOURCES) $(CORE_SOURCES) $(call sources,io))
+MODULE_OBJECTS := $(ISAS:%=$(BUILD)/obj/loops_%.o) $(call objects,$(CPU_SOURCES) $(CORE_SOURCES) $(call sources,io step))
 LUA_FILES := $(sort $(shell find lua -name '*.lua') $(wildcard types/api/*.lua))
 
 # Unloading a module that has started OpenMP threads crashes, hence nodelete. Lua comes from the process.

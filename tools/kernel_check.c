@@ -6,6 +6,7 @@
 #include "bind/bind.h"
 #include "cuda/codegen.h"
 #include "cuda/compile.h"
+#include "step/looper.h"
 
 enum { CHIP = 90 };
 
@@ -35,10 +36,24 @@ static gb_status compile_and_run(gb_device *device, gb_plan *plan) {
     return cpu->run_plan(device, plan);
 }
 
+static gb_chip describe(gb_device *device) { return (gb_chip){132, 227 << 10}; }
+
+/* Loads nothing, so the scan goes on as the CPU's own. */
+static gb_status compile_step(gb_device *device, const char *source, int blocks, int shared_bytes,
+                              void **function) {
+    gb_bytes image = {0};
+    gb_status status = gb_compile("gb_kernel", source, CHIP, &image, &(int64_t){0});
+    free(image.data);
+    *function = NULL;
+    return status;
+}
+
 int luaopen_kernel_check(lua_State *L) {
     static gb_backend checking;
     cpu = gb_host(L)->backend;
     checking = *cpu;
+    static const struct gb_looper looper = {describe, compile_step};
+    checking.looper = &looper;
     checking.run_plan = compile_and_run;
     gb_host(L)->backend = &checking;
     return 0;

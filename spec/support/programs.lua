@@ -288,6 +288,25 @@ function programs.contents(tensors)
   return contents
 end
 
+-- All that a random step leaves behind, when it is run over some rows by `control`.
+function programs.outcome(seed, control, nested)
+  math.randomseed(seed)
+  gb.manual_seed(seed)
+  local state, steps, length = programs.inputs(seed), math.random(1, 9), math.random(2, 12)
+  local rows = gb.randn(steps, table.unpack(state[1]:shape()))
+  local stacks = {
+    control.scan(function(row)
+      return programs.run(seed, { row, table.unpack(state) }, length, false, nested and control or nil)
+    end, rows, { reverse = nested and seed % 3 == 0 }),
+  }
+  return {
+    programs.contents(state),
+    programs.contents(stacks),
+    programs.contents { rows },
+    gb.rng_state().calls,
+  }
+end
+
 -- Compiling a kernel takes far longer than running a small program, so fewer are tried where that happens.
 function programs.count(on_cpu, compiling)
   return (gb.device() ~= "cpu" or package.loaded.kernel_check) and compiling or on_cpu

@@ -35,6 +35,12 @@ typedef struct {
     double next_full_time;
 } gb_collector;
 
+/* For specs: a smaller chip for the kernels of whole steps, and a seed for random layouts. 0 changes nothing.
+ */
+typedef struct {
+    int multiprocessors, shared_bytes, seed;
+} gb_step_limits;
+
 struct gb_context {
     gb_generator generator;
     gb_counter_set counters;
@@ -58,6 +64,8 @@ struct gb_context {
 
     gb_trace traces[GB_TRACED]; /* kernel n of counters.kernels_launched, from 0, is at n % GB_TRACED */
     struct gb_kept_text *texts;
+    struct gb_compiled_step *compiled_steps; /* step/run.c; they are among the texts */
+    gb_step_limits step_limits;
 };
 
 static inline gb_context *gb_context_of(const gb_tensor *t) { return gb_device_of(t)->context; }

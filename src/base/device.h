@@ -50,6 +50,7 @@ typedef struct {
     gb_status (*load_user_kernel)(gb_device *device, const char *name, const char *source, void **function);
     gb_status (*launch_user_kernel)(gb_device *device, const gb_user_launch *launch, void **arguments);
 
+    const struct gb_looper *looper;   /* see step/looper.h; NULL on the CPU */
     const struct gb_kernels *kernels; /* for the routines: see ops/kernels.h */
 } gb_backend;
 

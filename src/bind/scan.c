@@ -123,9 +123,17 @@ static int l_is_recording(lua_State *L) {
     return 1;
 }
 
+/* core.limit_steps(multiprocessors, shared_bytes, seed), any of which may be nil */
+static int l_limit_steps(lua_State *L) {
+    gb_state(L)->step_limits =
+        (gb_step_limits){(int)lua_tointeger(L, 1), (int)lua_tointeger(L, 2), (int)lua_tointeger(L, 3)};
+    return 0;
+}
+
 void gb_open_scan(lua_State *L) {
     gb_set_private(L, (luaL_Reg[]){{"run_program", l_run_program},
                                    {"is_recording", l_is_recording},
+                                   {"limit_steps", l_limit_steps},
                                    {"unrecorded", gb_call_unrecorded},
                                    {0}});
 }

@@ -5,6 +5,7 @@
 
 #include "base/util.h"
 #include "cuda/gpu.h"
+#include "cuda/looper.h"
 
 static gb_status create_resources(gb_device *device, gb_gpu *gpu) {
     GB_TRY(gb_attach_gpu(device));
@@ -129,6 +130,7 @@ static const gb_backend cuda_backend = {
     .replay = gb_gpu_replay,
     .load_user_kernel = gb_gpu_load_user_kernel,
     .launch_user_kernel = gb_gpu_launch_user_kernel,
+    .looper = &gb_gpu_looper,
     .kernels = &kernels,
 };
 

@@ -19,7 +19,8 @@
     X(math_h, "shared/math.h") X(moments_h, "shared/moments.h") X(random_h, "shared/random.h") \
     X(access_cuh, "templates/access.cuh") X(draw_cuh, "templates/draw.cuh") X(merge_cuh, "templates/merge.cuh") \
     X(map_cuh, "templates/map.cuh") X(tile_cuh, "templates/tile.cuh") X(row_cuh, "templates/row.cuh") \
-    X(column_cuh, "templates/column.cuh") X(signature_cuh, "templates/signature.cuh")
+    X(column_cuh, "templates/column.cuh") X(signature_cuh, "templates/signature.cuh") \
+    X(poisson_h, "shared/poisson.h") X(step_cuh, "templates/step.cuh")
 /* clang-format on */
 #define EMBED(identifier, path) GB_EMBED(identifier, "kernels/" path);
 #define TEXT(identifier, path) identifier,

@@ -23,7 +23,8 @@ static gb_status open_driver(void) {
                                       dlsym(driver, "cuModuleGetFunction"),
                                       dlsym(driver, "cuFuncSetAttribute"),
                                       dlsym(driver, "cuOccupancyMaxActiveBlocksPerMultiprocessor"),
-                                      dlsym(driver, "cuLaunchKernel")};
+                                      dlsym(driver, "cuLaunchKernel"),
+                                      dlsym(driver, "cuLaunchCooperativeKernel")};
     return GB_OK;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     __typeof__(cuFuncSetAttribute) *set_attribute;
     __typeof__(cuOccupancyMaxActiveBlocksPerMultiprocessor) *occupancy;
     __typeof__(cuLaunchKernel) *launch;
+    __typeof__(cuLaunchCooperativeKernel) *launch_together;
 } gb_driver_functions;
 extern gb_driver_functions gb_driver;
 

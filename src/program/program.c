@@ -1,6 +1,7 @@
 /* program.c: builds a program as its operations are recorded. */
 #include "program/program.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,6 +30,16 @@ void *gb_program_allocate(gb_program *p, size_t bytes) {
     void *start = p->memory->bytes + p->memory->used;
     p->memory->used += bytes;
     return memset(start, 0, bytes);
+}
+
+char *gb_program_print(gb_program *p, const char *format, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    size_t size = vsnprintf(NULL, 0, format, again) + 1;
+    va_end(again);
+    char *text = gb_program_allocate(p, size);
+    if (text) vsnprintf(text, size, format, arguments);
+    return text;
 }
 
 void gb_program_start(gb_program *p, gb_context *context) { *p = (gb_program){.context = context, .every = 1}; }
@@ -111,7 +122,8 @@ static gb_status check_use(gb_program *p, const gb_use *use) {
     gb_variable *variable;
     GB_TRY(find_or_add_variable(p, use->storage, &variable));
     gb_motion *motion = use->view ? use->view->motion : NULL;
-    if ((variable->scope && !variable->scope->open) || (motion && !motion->scope->open))
+    bool has_ended = (variable->scope && !variable->scope->open) || (motion && !motion->scope->open);
+    if (has_ended && !p->is_copy)
         return GB_FAIL(
             "the tensor belongs to an inner loop or a branch that has ended; return it from there, or "
             "make it before and update it in place");
@@ -260,6 +272,7 @@ int64_t *gb_draw_number(gb_operation *op) {
 const char *gb_operation_name(const gb_operation *op) {
     static const char *const controls[] = {
         [GB_LOOP] = "gb.scan", [GB_BRANCH] = "gb.cond", [GB_WHILE] = "gb.while_loop"};
+    if (op->origin.name) return op->origin.name;
     if (gb_is_control(op)) return controls[op->kind];
     if (op->kind == GB_CALL) return gb_call_label(&op->call);
     switch (op->node.opcode) {

@@ -12,6 +12,8 @@
 #ifndef GB_PROGRAM_H
 #define GB_PROGRAM_H
 
+#include <stdarg.h>
+
 #include "base/context.h"
 #include "ops/call.h"
 #include "ops/node.h"
@@ -29,8 +31,9 @@ typedef struct gb_body {
 
 /* The call in the script that an operation came from. */
 typedef struct {
-    char line[80]; /* "rule.lua:12" */
-    int call;      /* calls are numbered as they come */
+    char line[80];    /* "rule.lua:12" */
+    int call;         /* calls are numbered as they come */
+    const char *name; /* of the operation that it stands for, in a program that a pass has rewritten */
 } gb_origin;
 
 struct gb_operation {
@@ -72,6 +75,7 @@ typedef struct gb_program {
     gb_operation *loop; /* the outermost */
     int64_t every;      /* of that loop's results */
     int operation_count;
+    bool is_copy; /* a pass is writing it, from operations that have been checked */
 
     gb_variable *variables;
     int variable_count;
@@ -88,6 +92,10 @@ void gb_program_start(gb_program *program, gb_context *context);
 /* A tensor that the program was to make, and that a script still holds, reports when used that it has no
  * contents. */
 void gb_program_release(gb_program *program);
+
+/* Text that lasts as long as the program; or NULL. */
+char *gb_program_print(gb_program *program, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 
 /* Zeroed memory that lasts as long as the program; or NULL, with the reason in gb_message(). */
 void *gb_program_allocate(gb_program *program, size_t bytes);

@@ -5,10 +5,12 @@
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/interrupt.h"
 #include "base/util.h"
 #include "program/stages.h"
+#include "step/looper.h"
 
 /* How long an interrupt waits for the end of a step before it stops one halfway. */
 #define PATIENCE_SECONDS 1.0
@@ -142,6 +144,11 @@ static void explain(const runner *r, const gb_replay *replay, gb_explanation *e)
                  r->waits->origin.line);
 }
 
+static void report_interrupt(int64_t done, int64_t steps, bool halfway) {
+    gb_set_message("interrupted! %lld of %lld steps were run%s", (long long)done, (long long)steps,
+                   halfway ? ", and part of the next" : "");
+}
+
 static gb_status replay_stages(const gb_stages *stages, gb_explanation *explanation) {
     const gb_program *p = stages->program;
     gb_generator *generator = &p->context->generator;
@@ -162,11 +169,25 @@ static gb_status replay_stages(const gb_stages *stages, gb_explanation *explanat
     int64_t done = status == GB_OK ? replay.steps : clock->offset;
     generator->calls = clock->draws > 0 ? r.first_call + clock->draws * done : (uint64_t)clock->calls;
     *clock = (gb_clock){0};
-    if (status == GB_INTERRUPTED)
-        gb_set_message("interrupted! %lld of %lld steps were run%s", (long long)done, (long long)replay.steps,
-                       r.stopped_halfway ? ", and part of the next" : "");
+    if (status == GB_INTERRUPTED) report_interrupt(done, replay.steps, r.stopped_halfway);
     explain(&r, &replay, explanation);
     return status;
+}
+
+/* A step of one plan has a looping kernel already. */
+static gb_status try_one_kernel(const gb_stages *stages, gb_step_outcome *outcome) {
+    gb_program *p = stages->program;
+    bool from_host = find_waiting(p) != NULL;
+    bool is_one_plan = !from_host && count_work(stages->first).kernels == 1 && stages->first->group &&
+                       !stages->first->group->call.routine;
+    if (!p->device->backend->looper || !stages->first || (is_one_plan && !p->context->step_limits.seed))
+        return GB_OK;
+    for (int i = 0; i < p->variable_count; i++)
+        if (!gb_is_temporary(&p->variables[i]) && !p->variables[i].storage->data)
+            GB_TRY(gb_storage_allocate(p->variables[i].storage));
+    gb_status status = gb_run_as_one_kernel(p, gb_estimate_stages(stages->first, from_host), outcome);
+    if (status == GB_INTERRUPTED) report_interrupt(outcome->steps_done, p->loop->count, false);
+    return status == GB_OK && gb_is_host(p->device) ? gb_check_fault(p->device) : status;
 }
 
 gb_status gb_run_program(gb_program *p, gb_explanation *explanation, bool *may_retry) {
@@ -180,9 +201,16 @@ gb_status gb_run_program(gb_program *p, gb_explanation *explanation, bool *may_r
     }
     gb_stages stages;
     gb_status status = gb_plan_stages(p, &stages);
-    if (status == GB_OK) status = gb_place_temporaries(&stages);
-    *may_retry = status != GB_OK;
-    if (status == GB_OK) status = replay_stages(&stages, explanation);
+    gb_step_outcome whole = {0};
+    if (status == GB_OK) status = try_one_kernel(&stages, &whole);
+    if (status == GB_OK && !whole.ran) status = gb_place_temporaries(&stages);
+    *may_retry = status != GB_OK && !whole.ran;
+    if (status == GB_OK && !whole.ran) status = replay_stages(&stages, explanation);
+    if (whole.ran) *explanation = (gb_explanation){1, "the loop runs inside it", {whole.kernel}};
+    size_t used = strlen(explanation->how);
+    if (*whole.obstacle)
+        snprintf(explanation->how + used, sizeof explanation->how - used, ". It is not one kernel because %s",
+                 whole.obstacle);
     gb_release_temporaries(&stages);
     gb_release_stages(&stages);
     return status;

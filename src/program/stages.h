@@ -49,6 +49,9 @@ gb_status gb_plan_stages(gb_program *program, gb_stages *stages);
 gb_status gb_place_temporaries(gb_stages *stages);
 void gb_release_temporaries(gb_stages *stages);
 
+/* estimate.c. In a GPU's cycles. */
+double gb_estimate_stages(const gb_stage *first, bool from_host);
+
 void gb_release_stages(gb_stages *stages); /* after its temporaries */
 
 #endif

@@ -203,6 +203,7 @@ function gb.flatnonzero(x) end
 ---`x[i]` this is a view even then, so a scan can write through it. Outside a scan, a tensor is read, which waits.
 ---
 ---```lua
+---print(gb.eye(2):select(-1, 2)) --> {0, 1}
 ---local ring = gb.zeros(2)
 ---gb.scan(function(t) ring:select(t % 2 + 1):add_(t) end, gb.range(1, 4))
 ---print(ring) --> {6, 4}
@@ -217,6 +218,7 @@ function gb.select(x, i, axis) end
 ---
 ---```lua
 ---local signal = gb.tensor { 1, 2, 4, 8 }
+---print(signal:narrow(2, 2)) --> {2, 4}
 ---print(gb.scan(function(t) return signal:narrow(t, 2):sum(1) end, gb.range(1, 3))) --> {3, 6, 12}
 ---```
 ---@param x gibbous.Tensor

@@ -59,6 +59,7 @@ function gb.scan(step, ...) end
 ---returned there. Outside a scan it reads the test, which waits.
 ---
 ---```lua
+---print(gb.cond(gb.tensor(2):gt(0), function() return gb.ones(2) end, function() return gb.zeros(2) end)) --> {1, 1}
 ---local evens = gb.zeros {}
 ---gb.scan(function(t)
 ---  gb.cond((t % 2):eq(0), function() evens:add_(1) end)

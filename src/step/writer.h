@@ -1,0 +1,37 @@
+/* writer.h: what the two files that write a step's source share. In that source, for the value in cell N or
+ * statement N:
+ *
+ *   vN  its registers          mN  its copy in shared memory        rN  its ring of tagged words
+ *   pN  its device memory      nN  its next step's row              kN  the constants that read N has preloaded
+ *   RN  the reduction          sN  its states       wN, bN, qN  its parts from warps, from blocks, and their
+ * ring */
+#ifndef GB_STEP_WRITER_H
+#define GB_STEP_WRITER_H
+
+#include <stdio.h>
+
+#include "step/step.h"
+
+typedef struct {
+    FILE *out;
+    const gb_step *step;
+    int next_name; /* e0, e1 and so on hold the expressions */
+} gb_writer_state;
+
+#define EMIT(...) fprintf(w->out, __VA_ARGS__)
+
+static inline const char *gb_type_name(gb_dtype dtype) { return gb_dtypes[dtype].kernel_type; }
+
+/* Writes the statements that compute an expression, converted to a type, and returns the number of its name. */
+int gb_emit_expression(gb_writer_state *w, const gb_expression *e, gb_dtype dtype);
+
+/* Writes a name's value converted from one type to another. */
+int gb_emit_conversion(gb_writer_state *w, int name, gb_dtype from, gb_dtype to);
+
+/* Writes the number of a slot, from the loops' t0, t1 and so on over the given axes of a layout. */
+void gb_emit_slot(gb_writer_state *w, const gb_step_layout *layout, unsigned axes);
+
+/* Writes where the element at `offset` is in the value's copy. */
+void gb_emit_copy_index(gb_writer_state *w, const gb_step_value *value, const char *offset);
+
+#endif
