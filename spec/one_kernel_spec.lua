@@ -69,6 +69,16 @@ function rules.sorting(n)
   end, { totals }, { 2, n // 4 + 6 }
 end
 
+function rules.large_table(n)
+  local table, other = gb.zeros(500000, 3), gb.zeros(2, 300000)
+  return function(x)
+    local picked = gb.randint(-3, 3, 5)
+    picked = gb.where(picked:eq(0), n, picked)
+    table:index_add_(picked, x + table[picked] * 0.1)
+    other[{ {}, picked }] = x[{ {}, { 1, 2 } }]:t()
+  end, { table, other }, { 5, 3 }
+end
+
 function rules.draws_and_branches(n)
   local v, history = gb.zeros(n), gb.zeros(20000, 3)
   return function(x)

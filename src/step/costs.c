@@ -13,7 +13,7 @@ enum {
     POLL = 90,
     SHUFFLE_LATENCY = 30,
     BARRIER = 60,
-    EXCHANGE = 1300,
+    EXCHANGE = 1100,
     EXCHANGE_PER_BLOCK = 4,
     GRID_BARRIER = 2600,
 };

@@ -9,9 +9,9 @@
 #include "step/step.h"
 
 enum {
-    STARTS = 4,
+    STARTS = 10,
     ROUNDS = 2,
-    EFFORT = 400000, /* statements scheduled in all, which takes a fraction of the compiler's time */
+    EFFORT = 800000, /* statements scheduled in all, which takes a fraction of the compiler's time */
 };
 
 /* A value or a statement that has a layout to choose. */

@@ -169,7 +169,10 @@ static double cost_of(const gb_node *node) {
     const char *expression = gb_functors[node->op].expression;
     for (int i = 0; i < GB_COUNT(costly); i++)
         if (strstr(expression, costly[i])) return 20 * wide;
-    return wide * (strchr(expression, '/') || strstr(expression, "sqrt") ? 10 : 0.5 * node->arity);
+    if (strchr(expression, '/') || strstr(expression, "sqrt")) return 10 * wide;
+    int operators = 0;
+    for (const char *c = expression; *c; c++) operators += *c == ' ' && strchr("+-*<>=!?|&", c[1]);
+    return wide * (operators + (strstr(expression, "GB_") ? 3 : 0));
 }
 
 static gb_expression *compute(builder *b, const gb_step_operation *entry, const gb_index *at) {

@@ -16,8 +16,9 @@ typedef struct {
     int writers, readers;
     const gb_tensor *widest; /* the view with the most elements */
     int64_t widest_count;
-    int64_t low, high; /* the offsets that the views reach */
-    bool needs_memory; /* a view follows the outermost loop, or cannot be told from its offsets */
+    int64_t most_touched; /* elements, by one operation */
+    int64_t low, high;    /* the offsets that the views reach */
+    bool needs_memory;    /* a view follows the outermost loop, or cannot be told from its offsets */
     bool written_at_shift;
 
     /* From its readers, as they are visited from last to first. */
@@ -67,6 +68,10 @@ static void note_view(gb_step *step, usage *u, gb_step_value *value, const gb_us
     u->written_at_shift |= use->writes && view->motion && view->motion->shift;
 }
 
+static bool is_table(const gb_operation *op, const gb_tensor *view) {
+    return op->kind == GB_NODE && op->node.opcode == GB_GATHER && view == &op->tensors[GB_MAX_ARGS];
+}
+
 static void note_uses(gb_step *step, usage *usages) {
     for (int i = 0; i < step->operation_count; i++) {
         gb_use uses[GB_MAX_USES];
@@ -76,7 +81,11 @@ static void note_uses(gb_step *step, usage *usages) {
             usage *u = &usages[value - step->values];
             if (use->writes && u->writers++ == 0) value->writer = i;
             u->readers += use->reads;
-            if (use->view) note_view(step, u, value, use);
+            if (!use->view) continue;
+            note_view(step, u, value, use);
+            const gb_operation *op = step->operations[i].op;
+            u->most_touched =
+                gb_max(u->most_touched, gb_numel(is_table(op, use->view) ? &op->domain : &use->view->shape));
         }
     }
 }
@@ -108,7 +117,7 @@ static void choose_home(gb_step *step, gb_step_value *value, const usage *u) {
     bool covered =
         u->high - u->low + 1 == u->widest_count; /* by one view, so the rest of the storage can be left */
     int64_t count = covered ? u->widest_count : value->storage->bytes / gb_dtype_size(value->dtype);
-    if (u->needs_memory || (count > SMALL_TABLE && count / SPARSE_USE > u->widest_count)) {
+    if (u->needs_memory || (count > SMALL_TABLE && count / SPARSE_USE > u->most_touched)) {
         value->home = GB_IN_MEMORY;
         value->is_hazard = u->readers > 0 || u->writers > 1 || u->written_at_shift;
         return;
@@ -156,10 +165,6 @@ static bool can_fold(const gb_step *step, int i, const usage *u) {
     bool writes_all = !out->motion && gb_is_contiguous(out) && out == u->widest && out->offset == value->base &&
                       gb_numel(&out->shape) == gb_numel(&value->whole.shape);
     return writes_all && can_wait(step, i, u->evaluated_at);
-}
-
-static bool is_table(const gb_operation *op, const gb_tensor *view) {
-    return op->kind == GB_NODE && op->node.opcode == GB_GATHER && view == &op->tensors[GB_MAX_ARGS];
 }
 
 static void fold_operations(gb_step *step, usage *usages) {

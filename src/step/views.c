@@ -22,8 +22,9 @@ gb_reach gb_reach_of(const gb_step *step, const gb_tensor *view) {
         if (body->owner->kind == GB_LOOP)
             add_axis(&reach, body->owner->count / motion->every, motion->advance[body->loops - 1]);
     for (const gb_storage *shift = motion->shift; shift;) {
-        const gb_value *args =
-            step->operations[gb_value_of(step, shift)->writer].op->node.args; /* of gb_shift_to */
+        const gb_node *maker = &step->operations[gb_value_of(step, shift)->writer].op->node;
+        if (maker->opcode != GB_CHECK) break; /* it is 0, or nowhere */
+        const gb_value *args = maker->args;   /* of gb_shift_to */
         add_axis(&reach, args[1].number.i64, args[2].number.i64);
         shift = args[3].tensor ? args[3].tensor->storage : NULL;
     }
