@@ -23,12 +23,13 @@ static void gather(gb_worker *w, const gb_instruction *in, int count, void *resu
     int64_t size = scalar_argument(w, in, 2);
     int64_t stride = scalar_argument(w, in, 3);
     const void *table = w->plan->operands[in->slot].data;
-    bool wraps = in->op == GB_WRAPPING;
+    int op = in->op;
+    gb_fault *fault = w->fault;
     GB_BY_SIZE(
         gb_dtype_size(in->dtype), for (long i = 0; i < count; i++) {
             int64_t index = indices[i];
             int64_t position =
-                wraps ? (index < size ? index : index - size) : gb_resolve_index(index, size, in->op, w->fault);
+                op == GB_WRAPPING ? (index < size ? index : index - size) : gb_resolve_index(index, size, op, fault);
             ((element *)result)[i] =
                 position < 0 ? 0 : ((const element *)table)[offsets[i] + position * stride];
         })

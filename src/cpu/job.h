@@ -18,6 +18,12 @@ typedef struct {
     void (*step)(void *state, const void *x, const void *y, int count, int lanes); /* for its input's type */
 } gb_job_reduction;
 
+/* Instructions, by number. */
+typedef struct {
+    int count;
+    uint8_t items[GB_MAX_INSTRUCTIONS];
+} gb_instruction_list;
+
 typedef struct {
     const gb_plan *plan;
     const gb_instruction *instructions;
@@ -26,6 +32,7 @@ typedef struct {
     gb_fault *fault;
     bool has_row_values; /* besides numbers; if not, its stages are empty */
     bool columnar;
+    bool sums_across; /* its lanes run along short rows, but each reduction takes them across */
     int width;     /* rows in a unit */
     int row_lanes; /* lanes that one row's state is spread over */
     int64_t units, parts, part_length;
@@ -33,6 +40,10 @@ typedef struct {
     gb_screen screen;
     int reduction_count, words;
     gb_job_reduction reductions[GB_MAX_STATE_WORDS];
+    struct {
+        gb_instruction_list element_values; /* that it computes, stores, or finds kept */
+        gb_instruction_list row_values;     /* that it reads */
+    } phases[GB_MAX_PHASES];
 } gb_job;
 
 /* task.c. A worker joins the job before it does anything else. */

@@ -75,13 +75,23 @@ GB_VECTORISED static void reverse(void *restrict to, const void *restrict from, 
     GB_BY_SIZE(bytes, for (long i = 0; i < count; i++)((element *)to)[i] = ((const element *)from)[-i])
 }
 
+static inline void read_spaced(void *to, const void *from, int64_t step, int bytes, long count) {
+    GB_BY_SIZE(bytes, for (long i = 0; i < count; i++)((element *)to)[i] = ((const element *)from)[i * step])
+}
+
 void gb_repeat_each(void *to, const void *values, int bytes, int count, int times) {
+    if (times < SHORT_RUN) {
+        GB_BY_SIZE(bytes, for (long k = 0; k < times; k++) for (long i = 0; i < count; i++)
+                   ((element *)to)[i * times + k] = ((const element *)values)[i])
+        return;
+    }
     for (long i = 0; i < count; i++)
         repeat((char *)to + i * times * bytes, (const char *)values + i * bytes, bytes, times);
 }
 
-static inline void read_spaced(void *to, const void *from, int64_t step, int bytes, long count) {
-    GB_BY_SIZE(bytes, for (long i = 0; i < count; i++)((element *)to)[i] = ((const element *)from)[i * step])
+void gb_transpose(void *to, const void *from, int bytes, int rows, int columns) {
+    for (long column = 0; column < columns; column++)
+        read_spaced((char *)to + column * rows * bytes, (const char *)from + column * bytes, columns, bytes, rows);
 }
 
 static inline void read_run(void *to, const void *from, int64_t step, int bytes, long count) {

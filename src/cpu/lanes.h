@@ -47,4 +47,7 @@ const void *gb_load_rolled(gb_worker *worker, const gb_rolled *rolled, int bytes
 /* Writes each of `count` values `times` times in a row. */
 void gb_repeat_each(void *to, const void *values, int bytes, int count, int times);
 
+/* `from` is a matrix of [rows, columns], and `to` one of [columns, rows]. */
+void gb_transpose(void *to, const void *from, int bytes, int rows, int columns);
+
 #endif

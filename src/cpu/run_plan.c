@@ -1,4 +1,5 @@
 /* run_plan.c: divides a plan into the tasks of job.h, and those among threads. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/util.h"
@@ -45,14 +46,33 @@ static int rows_in_unit(const gb_plan *plan) {
     return (int)gb_clamp(gb_ceil_div(plan->rows, units), 1, GB_LANES);
 }
 
+/* Lanes that run across short rows make every load and store a strided copy. Lanes that run along them leave
+ * that to the inputs of the reductions. */
+static bool copies_less_along_rows(const gb_plan *plan) {
+    int saved = 0;
+    for (int i = 0; i < plan->instruction_count; i++) {
+        const gb_instruction *in = &plan->instructions[i];
+        if (in->opcode == GB_REDUCE) {
+            saved -= 1 + (plan->instructions[in->arg[1]].opcode != GB_SCALAR);
+        } else if (in->varies && (in->opcode == GB_LOAD || in->opcode == GB_STORE)) {
+            const gb_operand *operand = &plan->operands[in->slot];
+            saved += operand->data && llabs(operand->stride[plan->outer_axes - 1]) > 1;
+        }
+    }
+    return saved > 0;
+}
+
 static void divide(gb_job *j) {
     const gb_plan *plan = j->plan;
     j->columnar = false;
+    j->sums_across = false;
     j->width = 1;
     j->units = 1;
     if (plan->rows > 1) {
         bool short_rows = plan->row_length < SHORT_ROW && plan->rows > plan->row_length;
-        j->columnar = short_rows || (plan->rows >= GB_GROUP && gb_plan_is_columnar(plan));
+        bool has_columns = plan->rows >= GB_GROUP && gb_plan_is_columnar(plan);
+        j->sums_across = short_rows && !has_columns && (plan->rows * plan->row_length <= GB_LANES || copies_less_along_rows(plan));
+        j->columnar = has_columns || (short_rows && !j->sums_across);
         j->width = j->columnar ? (int)gb_min(plan->rows, GB_LANES) : rows_in_unit(plan);
         j->units = gb_ceil_div(plan->rows, j->width);
     }
@@ -90,24 +110,42 @@ static void list_reductions(gb_job *j) {
     }
 }
 
+static void list_phases(gb_job *j) {
+    for (int phase = 0; phase < j->plan->phases; phase++) {
+        j->phases[phase].element_values.count = 0;
+        j->phases[phase].row_values.count = 0;
+    }
+    j->has_row_values = false;
+    for (int i = 0, count = j->plan->instruction_count; i < count; i++) {
+        const gb_instruction *in = &j->instructions[i];
+        if (in->opcode == GB_SCALAR) continue;
+        j->has_row_values |= !in->varies;
+        for (unsigned left = in->phases | (j->kept ? j->kept->reused[i] : 0); left; left &= left - 1) {
+            int phase = __builtin_ctz(left);
+            gb_instruction_list *list = in->varies ? &j->phases[phase].element_values : &j->phases[phase].row_values;
+            list->items[list->count++] = i;
+        }
+    }
+}
+
+static bool has_gather(const gb_plan *plan) {
+    for (int i = 0; i < plan->instruction_count; i++)
+        if (plan->instructions[i].opcode == GB_GATHER) return true;
+    return false;
+}
+
 /* The job may point into `streamlined`. */
 static void prepare(gb_job *j, const gb_plan *plan, gb_streamlined *streamlined) {
     j->plan = plan;
     j->instructions = plan->instructions;
     j->kept = NULL;
-    j->has_row_values = false;
     j->screen = GB_NO_SCREEN;
     j->reduction_count = 0;
     j->words = 0;
     divide(j);
-    bool gathers = false;
-    for (int i = 0; i < plan->instruction_count; i++) {
-        const gb_instruction *in = &plan->instructions[i];
-        gathers |= in->opcode == GB_GATHER;
-        j->has_row_values |= !in->varies && in->opcode != GB_SCALAR;
-    }
-    if (plan->reduces || gathers) use_streamlined(j, streamlined);
+    if (plan->reduces || has_gather(plan)) use_streamlined(j, streamlined);
     if (plan->reduces) list_reductions(j);
+    list_phases(j);
 }
 
 static bool run_in_parallel(const gb_job *j, int threads, int64_t tasks) {

@@ -81,29 +81,18 @@ static void run_stage(const gb_job *j, gb_worker *w, int stage, const piece *p) 
 }
 
 /* `position` counts the lanes of the unit's earlier blocks. */
-static void run_keeping(const gb_job *j, gb_worker *w, int phase, int64_t position, int count) {
-    for (int i = 0; i < j->plan->instruction_count; i++) {
-        const gb_instruction *in = &j->instructions[i];
-        bool runs = in->varies && in->phases >> phase & 1;
-        if (j->kept->reused[i]) {
-            char *kept =
-                (char *)&w->kept[j->kept->place[i] * j->kept_lanes] + position * gb_dtype_size(in->dtype);
-            w->value[i] = kept;
-            if (runs) gb_compute_into(w, i, count, kept);
-        } else if (runs) {
-            gb_run_instruction(w, i, count);
-        }
-    }
-}
-
 static void run_block(const gb_job *j, gb_worker *w, int phase, int64_t position, int count) {
-    if (j->kept) {
-        run_keeping(j, w, phase, position, count);
-        return;
+    const gb_instruction_list *list = &j->phases[phase].element_values;
+    for (const uint8_t *i = list->items; i < list->items + list->count; i++) {
+        if (!j->kept || !j->kept->reused[*i]) {
+            gb_run_instruction(w, *i, count);
+            continue;
+        }
+        const gb_instruction *in = &j->instructions[*i];
+        char *kept = (char *)&w->kept[j->kept->place[*i] * j->kept_lanes] + position * gb_dtype_size(in->dtype);
+        w->value[*i] = kept;
+        if (in->phases >> phase & 1) gb_compute_into(w, *i, count, kept);
     }
-    for (int i = 0; i < j->plan->instruction_count; i++)
-        if (j->instructions[i].varies && j->instructions[i].phases >> phase & 1)
-            gb_run_instruction(w, i, count);
 }
 
 static bool in_phase(const gb_job_reduction *r, int phase) { return r->instruction->stage == phase + 1; }
@@ -135,13 +124,11 @@ static void run_phase_across_rows(const gb_job *j, gb_worker *w, int phase, cons
 /* Gives each element of `rows` rows, from the unit's `row` on, the values of its row that the phase reads. */
 static void spread_row_values(const gb_job *j, gb_worker *w, int phase, int row, int rows) {
     int length = (int)gb_min(j->plan->row_length, GB_LANES);
-    for (int i = 0; i < j->plan->instruction_count && j->has_row_values; i++) {
-        const gb_instruction *in = &j->instructions[i];
-        if (!is_row_value(in) || !(in->phases >> phase & 1)) continue;
-        int bytes = gb_dtype_size(in->dtype);
-        gb_repeat_each(w->spread[i], (const char *)w->row_value[i] + (ptrdiff_t)row * bytes, bytes, rows,
-                       length);
-        w->value[i] = w->spread[i];
+    const gb_instruction_list *list = &j->phases[phase].row_values;
+    for (const uint8_t *i = list->items; i < list->items + list->count; i++) {
+        int bytes = gb_dtype_size(j->instructions[*i].dtype);
+        gb_repeat_each(w->spread[*i], (const char *)w->row_value[*i] + (ptrdiff_t)row * bytes, bytes, rows, length);
+        w->value[*i] = w->spread[*i];
     }
 }
 
@@ -157,21 +144,46 @@ static void end_row(const gb_job *j, gb_worker *w, const gb_job_reduction *r, in
     }
 }
 
+/* These two reduce a block that holds `rows` whole rows, from the unit's row `first` on. */
+static void reduce_along(const gb_job *j, gb_worker *w, const gb_job_reduction *r, int first, int rows) {
+    int length = (int)j->plan->row_length;
+    for (int row = 0; row < rows; row++) {
+        r->loops->start(w->partial[r->word], j->row_lanes);
+        step(w, r, w->partial[r->word], row * length, length, j->row_lanes);
+        end_row(j, w, r, first + row);
+    }
+}
+
+static void reduce_across(const gb_job *j, gb_worker *w, const gb_job_reduction *r, int first, int rows) {
+    int length = (int)j->plan->row_length;
+    const char *inputs[2];
+    int bytes[2];
+    for (int k = 0; k < 2; k++) {
+        int arg = r->instruction->arg[k];
+        bytes[k] = gb_dtype_size(j->instructions[arg].dtype);
+        inputs[k] = w->value[arg];
+        if (j->instructions[arg].opcode == GB_SCALAR) continue;
+        gb_transpose(w->partial[k], inputs[k], bytes[k], rows, length);
+        inputs[k] = (const char *)w->partial[k];
+    }
+    void *state = (char *)w->state[r->word] + (ptrdiff_t)first * r->lane_bytes;
+    r->loops->start(state, rows);
+    r->step(state, inputs[0], inputs[1], rows * length, rows);
+}
+
 /* For whole rows, one or more of which fit in a block. */
 static void run_phase_on_short_rows(const gb_job *j, gb_worker *w, int phase, const piece *p) {
     int length = (int)j->plan->row_length;
+    int most_rows = GB_LANES / length;
+    if (most_rows > GB_GROUP) most_rows -= most_rows % GB_GROUP; /* whole groups need no copies */
     move_along_row(w, 0);
-    for (int first = 0, rows; first < p->rows; first += rows) {
-        rows = p->rows == 1 ? 1 : (int)gb_min(GB_LANES / length, p->rows - first);
+    for (int first = 0; first < p->rows; first += most_rows) {
+        int rows = (int)gb_min(most_rows, p->rows - first);
         move_to_row(w, p->first_row + first);
         spread_row_values(j, w, phase, first, rows);
         run_block(j, w, phase, (int64_t)first * length, rows * length);
         EACH_REDUCTION(r, j) {
-            for (int row = 0; row < rows && in_phase(r, phase); row++) {
-                r->loops->start(w->partial[r->word], j->row_lanes);
-                step(w, r, w->partial[r->word], row * length, length, j->row_lanes);
-                end_row(j, w, r, first + row);
-            }
+            if (in_phase(r, phase)) (j->sums_across ? reduce_across : reduce_along)(j, w, r, first, rows);
         }
     }
 }
