@@ -82,6 +82,13 @@ h.each_device("a scan refuses", function()
     end, 2)
   end)
 
+  it("a counter in the same table as a long list of tables", function()
+    local model = { rows = h.matrix(20000, 1, math.max), training = { state = { n = 0 } } }
+    h.fails("field n of model.training.state", gb.scan, function()
+      model.training.state.n = model.training.state.n + model.rows[1][1]
+    end, 2)
+  end)
+
   it("to read the generator's state", function()
     h.fails("cannot read the generator", gb.scan, gb.rng_state, 2)
   end)

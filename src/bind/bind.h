@@ -135,6 +135,7 @@ void gb_open_explain(lua_State *L);
 void gb_open_scan(lua_State *L);
 void gb_open_control(lua_State *L);
 void gb_open_hook(lua_State *L);
+void gb_open_fields(lua_State *L);
 void gb_open_kernel(lua_State *L);
 void gb_open_stream(lua_State *L);
 void gb_open_ranks(lua_State *L);

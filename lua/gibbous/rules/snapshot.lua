@@ -4,11 +4,11 @@
 -- and so are the changes to them: only what outlives the step can go stale.
 local core = require "gibbous.core"
 
----This bounds the work. Tables that lie further from the step are only partly watched.
-local MOST_FIELDS = 250000
+---These bound the work. Tables that lie further from the step are only partly watched.
+local MOST_FIELDS, MOST_TABLES = 250000, 5000
 
----Past that, each further upvalue, global or argument still gets so many, or one long list would hide them all.
-local LEAST_FIELDS = 1000
+---Past those, each further upvalue, global or argument still gets so many, or one long list would hide them all.
+local LEAST_FIELDS, LEAST_TABLES = 1000, 200
 
 ---@class gibbous.Copy
 ---@field values table the fields of a table, or the upvalues of a function by number
@@ -28,6 +28,7 @@ local LEAST_FIELDS = 1000
 ---@class gibbous.Snapshot
 ---@field copies table<table|function, gibbous.Copy>
 ---@field size integer how many values the copies hold
+---@field tables integer how many of the copies are of tables
 ---@field source string of the step
 ---@field code string[] the bytecode of the functions, in which the names that they use can be found
 local Snapshot = {}
@@ -55,22 +56,23 @@ local function is_weak(t)
 end
 
 ---@param t table
----@param copy gibbous.Copy
-function Snapshot:fill(t, copy)
-  local values, count = copy.values, 0
-  local room = math.max(MOST_FIELDS - self.size, 100)
-  for key, value in next, t do
-    if count == room then
-      copy.whole = false
-      copy.length = rawlen(t)
-      break
-    end
-    values[key] = value
-    count = count + 1
-  end
-  copy.count = count
+---@param name? string
+---@param owner { own: boolean, line: string }
+---@return any[] keys that are tables, or hold one
+function Snapshot:copy_table(t, name, owner)
+  local values, count, whole, branches = core.copy_fields(t, math.max(MOST_FIELDS - self.size, 100))
+  self.copies[t] = {
+    values = values,
+    count = count,
+    whole = whole,
+    length = not whole and rawlen(t) or nil,
+    name = name,
+    own = owner.own,
+    line = owner.line,
+  }
   self.size = self.size + count + 1
-  self.copies[t] = copy
+  self.tables = self.tables + 1
+  return branches
 end
 
 ---Copies a table and, nearest first, the tables that it leads to.
@@ -79,23 +81,31 @@ end
 ---@param owner { own: boolean, line: string }
 function Snapshot:add_table(root, name, owner)
   local tables, names = { root }, { name }
-  local limit = math.max(MOST_FIELDS, self.size + LEAST_FIELDS)
+  local most_fields = math.max(MOST_FIELDS, self.size + LEAST_FIELDS)
+  local most_tables = math.max(MOST_TABLES - self.tables, LEAST_TABLES)
+  local function enqueue(t, spelling)
+    tables[#tables + 1] = t
+    names[#tables] = spelling
+  end
   for i, t in ipairs(tables) do
     if type(t) == "table" and not self.copies[t] and not LIBRARIES[t] and not is_weak(t) then
-      local copy = { values = {}, count = 0, whole = true, name = names[i], own = owner.own, line = owner.line }
-      self:fill(t, copy)
-      for key, value in next, self.size < limit and copy.values or {} do
+      local branches = self:copy_table(t, names[i], owner)
+      -- One long list of tables must leave room for the others.
+      local room = self.size < most_fields and math.max((most_tables - #tables) // 2, 0) or 0
+      for k = 1, math.min(#branches, room) do
+        local key = branches[k]
+        local value = rawget(t, key)
         if type(key) == "table" then
-          tables[#tables + 1] = key
-          names[#tables] = "a key of " .. names[i]
+          enqueue(key, "a key of " .. names[i])
         end
         if type(value) == "table" then
-          tables[#tables + 1] = value
-          names[#tables] = type(key) == "string" and names[i] .. "." .. key or names[i] .. "[...]"
+          enqueue(value, type(key) == "string" and names[i] .. "." .. key or names[i] .. "[...]")
         end
       end
-      tables[#tables + 1] = debug.getmetatable(t)
-      names[#tables] = names[#tables] or names[i]
+      local metatable = debug.getmetatable(t)
+      if metatable then
+        enqueue(metatable, names[i])
+      end
     end
   end
 end
@@ -106,7 +116,7 @@ end
 ---@param owner gibbous.Copy
 function Snapshot:add_globals(globals, code, owner)
   if not self.copies[globals] then
-    self:fill(globals, { values = {}, count = 0, whole = true, own = true, line = owner.line })
+    self:copy_table(globals, nil, { own = true, line = owner.line })
   end
   for key, value in next, globals do
     if type(value) == "table" and type(key) == "string" and code:find(key, 1, true) then
@@ -155,6 +165,12 @@ end
 ---@param found fun(object: table|function, copy: gibbous.Copy, key: any)
 local function compare(object, copy, found)
   local values = copy.values
+  if copy.length and copy.length ~= rawlen(object) then
+    found(object, copy, math.min(copy.length, rawlen(object)) + 1)
+  end
+  if core.matches_copy(object, values, copy.count, copy.whole) then
+    return
+  end
   if type(object) == "function" then
     for i = 1, copy.count do
       if differ(values[i], (select(2, debug.getupvalue(object, i)))) then
@@ -162,9 +178,6 @@ local function compare(object, copy, found)
       end
     end
     return
-  end
-  if copy.length and copy.length ~= rawlen(object) then
-    found(object, copy, math.min(copy.length, rawlen(object)) + 1)
   end
   local present = 0
   for key, value in next, copy.whole and object or values do
@@ -235,5 +248,6 @@ end
 ---@param source string the step's, as debug.getinfo gives it
 ---@return gibbous.Snapshot
 return function(source)
-  return setmetatable({ copies = setmetatable({}, { __mode = "k" }), size = 0, source = source, code = {} }, Snapshot)
+  local copies = setmetatable({}, { __mode = "k" })
+  return setmetatable({ copies = copies, size = 0, tables = 0, source = source, code = {} }, Snapshot)
 end
