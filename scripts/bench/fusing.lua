@@ -1,12 +1,12 @@
 -- On the CPU, fusing or scanning a rule should never be slower than running it eagerly. Each row gives the slower of
--- the two as a percentage of the eager time. Times are the process's own, so other work on the machine counts for little.
+-- the two as a percentage of the eager time. Times are CPU times, so other work on the machine counts for little.
 local gb = require "gibbous"
 
 local KEEP = { keepdims = true }
 
 ---Widths of a rule's tensors, with as many steps as take a few milliseconds.
 local SIZES = { { name = "tiny", n = 6, steps = 1000 }, { name = "odd", n = 101, steps = 200 } }
-SIZES[3] = { name = "large", n = 700, steps = 12 }
+SIZES[3] = { name = "large", n = 700, steps = 30 }
 
 ---Each makes a step for inputs of `n` elements, and also returns the state that the step changes.
 ---@type table<string, fun(n: integer): fun(x: gibbous.Tensor), gibbous.Tensor>

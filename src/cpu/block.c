@@ -28,8 +28,8 @@ static void gather(gb_worker *w, const gb_instruction *in, int count, void *resu
     GB_BY_SIZE(
         gb_dtype_size(in->dtype), for (long i = 0; i < count; i++) {
             int64_t index = indices[i];
-            int64_t position =
-                op == GB_WRAPPING ? (index < size ? index : index - size) : gb_resolve_index(index, size, op, fault);
+            int64_t position = op == GB_WRAPPING ? (index < size ? index : index - size)
+                                                 : gb_resolve_index(index, size, op, fault);
             ((element *)result)[i] =
                 position < 0 ? 0 : ((const element *)table)[offsets[i] + position * stride];
         })
@@ -65,8 +65,8 @@ static void draw(gb_worker *w, const gb_instruction *in, int count, void *result
 
 void gb_compute_into(gb_worker *w, int index, int count, void *result) {
     const gb_instruction *in = &w->instructions[index];
-    const void *args[GB_MAX_ARGS];
-    for (long i = 0; i < GB_MAX_ARGS; i++) args[i] = w->value[in->arg[i < in->arity ? i : 0]];
+    const void *args[GB_MAX_ARGS]; /* those past its arity are instruction 0's, and are not read */
+    for (long i = 0; i < GB_MAX_ARGS; i++) args[i] = w->value[in->arg[i]];
     gb_dtype from = w->instructions[in->arg[0]].dtype;
     w->value[index] = result;
     switch (in->opcode) {
@@ -83,10 +83,6 @@ void gb_run_instruction(gb_worker *w, int index, int count) {
     const gb_operand *operands = w->plan->operands;
     void *buffer = w->buffer[index];
     switch (in->opcode) {
-    case GB_SCALAR:
-        gb_repeat_each(buffer, &w->plan->scalars[in->slot], gb_dtype_size(in->dtype), 1, count);
-        w->value[index] = buffer;
-        break;
     case GB_LOAD:
         w->value[index] = gb_load_lanes(w, &operands[in->slot], gb_dtype_size(in->dtype), count, buffer);
         break;

@@ -4,7 +4,7 @@
 
 #include "cpu/worker.h"
 
-/* Runs any instruction but a reduction, for `count` lanes from the worker's position. */
+/* Runs any instruction but a number or a reduction, for `count` lanes from the worker's position. */
 void gb_run_instruction(gb_worker *worker, int index, int count);
 
 /* The same for one that computes a value, which it leaves at `result`. Up to GB_GROUP - 1 lanes after the last

@@ -30,11 +30,11 @@ typedef struct {
     const gb_streamlined *kept; /* NULL unless one phase keeps values for another */
     int64_t kept_lanes;         /* for each of those */
     gb_fault *fault;
-    bool has_row_values; /* besides numbers; if not, its stages are empty */
+    unsigned stages; /* a bit for each that has something to run */
     bool columnar;
     bool sums_across; /* its lanes run along short rows, but each reduction takes them across */
-    int width;     /* rows in a unit */
-    int row_lanes; /* lanes that one row's state is spread over */
+    int width;        /* rows in a unit */
+    int row_lanes;    /* lanes that one row's state is spread over */
     int64_t units, parts, part_length;
     gb_scalar *part_states; /* [unit][part][word][width] */
     gb_screen screen;

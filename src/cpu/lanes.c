@@ -7,6 +7,10 @@
 
 enum { SHORT_RUN = 8 }; /* is copied element by element, without a call */
 
+/* The axis that moves on when this one comes to its end. After the last row comes the first one's next element.
+ */
+static int carry_from(const gb_plan *plan, int axis) { return (axis > 0 ? axis : plan->axes) - 1; }
+
 gb_lanes gb_locate(const gb_worker *w, const gb_operand *operand, int count) {
     const gb_plan *plan = w->plan;
     int axis = w->lane_axis;
@@ -15,7 +19,9 @@ gb_lanes gb_locate(const gb_worker *w, const gb_operand *operand, int count) {
 
     int64_t span = plan->size[axis]; /* of the last axes, through which the operand steps evenly */
     int64_t room = span - w->at[axis];
-    while (room < count && operand->stride[--axis] == where.step * span) {
+    while (room < count) {
+        axis = carry_from(plan, axis);
+        if (operand->stride[axis] != where.step * span) break;
         room += (plan->size[axis] - 1 - w->at[axis]) * span;
         span *= plan->size[axis];
     }
@@ -41,8 +47,8 @@ static void list_run_starts(const gb_worker *w, const gb_operand *operand, gb_la
     int64_t offset = where.first - at[last] * where.step;
     *starts++ = where.first;
     for (int64_t lane = size[last] - at[last]; lane < count; lane += size[last]) {
-        int axis = last - 1;
-        for (; ++at[axis] == size[axis]; axis--) {
+        int axis = carry_from(w->plan, last);
+        for (; ++at[axis] == size[axis]; axis = carry_from(w->plan, axis)) {
             offset -= (size[axis] - 1) * stride[axis];
             at[axis] = 0;
         }
@@ -71,6 +77,8 @@ GB_VECTORISED static void repeat(void *to, const void *from, int bytes, long cou
                for (long i = 0; i < count; i++)((element *)to)[i] = x)
 }
 
+void gb_repeat(void *to, const void *value, int bytes, long count) { repeat(to, value, bytes, count); }
+
 GB_VECTORISED static void reverse(void *restrict to, const void *restrict from, int bytes, long count) {
     GB_BY_SIZE(bytes, for (long i = 0; i < count; i++)((element *)to)[i] = ((const element *)from)[-i])
 }
@@ -81,24 +89,25 @@ static inline void read_spaced(void *to, const void *from, int64_t step, int byt
 
 void gb_repeat_each(void *to, const void *values, int bytes, int count, int times) {
     if (times < SHORT_RUN) {
-        GB_BY_SIZE(bytes, for (long k = 0; k < times; k++) for (long i = 0; i < count; i++)
-                   ((element *)to)[i * times + k] = ((const element *)values)[i])
+        GB_BY_SIZE(bytes, for (long k = 0; k < times; k++) for (long i = 0; i < count; i++)(
+                              (element *)to)[i * times + k] = ((const element *)values)[i])
         return;
     }
     for (long i = 0; i < count; i++)
-        repeat((char *)to + i * times * bytes, (const char *)values + i * bytes, bytes, times);
+        gb_repeat((char *)to + i * times * bytes, (const char *)values + i * bytes, bytes, times);
 }
 
 void gb_transpose(void *to, const void *from, int bytes, int rows, int columns) {
     for (long column = 0; column < columns; column++)
-        read_spaced((char *)to + column * rows * bytes, (const char *)from + column * bytes, columns, bytes, rows);
+        read_spaced((char *)to + column * rows * bytes, (const char *)from + column * bytes, columns, bytes,
+                    rows);
 }
 
 static inline void read_run(void *to, const void *from, int64_t step, int bytes, long count) {
     if (step == 1)
         memcpy(to, from, (size_t)count * bytes);
     else if (step == 0)
-        repeat(to, from, bytes, count);
+        gb_repeat(to, from, bytes, count);
     else if (step == -1)
         reverse(to, from, bytes, count);
     else

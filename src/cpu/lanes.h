@@ -44,6 +44,8 @@ typedef struct {
 } gb_rolled;
 const void *gb_load_rolled(gb_worker *worker, const gb_rolled *rolled, int bytes, int count, void *buffer);
 
+void gb_repeat(void *to, const void *value, int bytes, long count);
+
 /* Writes each of `count` values `times` times in a row. */
 void gb_repeat_each(void *to, const void *values, int bytes, int count, int times);
 

@@ -8,9 +8,9 @@
 #include "fusion/listing.h"
 
 enum {
-    ROW_LANES = 32,      /* partial results along one row */
-    SHORT_ROW = 32,      /* shorter rows than this run side by side */
-    UNIT_WORK = 1 << 14, /* elements that are still in the cache when the next phase comes back to them */
+    ROW_LANES = 32,        /* partial results along one row */
+    SHORT_ROW = 32,        /* shorter rows than this run side by side */
+    CACHED_WORK = 1 << 14, /* elements that are still in the cache when the next phase comes back to them */
     PART_WORK = 1 << 15,
     ENOUGH_TASKS = 256,
 };
@@ -41,9 +41,11 @@ static void cut_into_parts(gb_job *j) {
 
 /* Which rows share a unit changes no bit, so it may depend on the number of threads. */
 static int rows_in_unit(const gb_plan *plan) {
-    int64_t least = gb_ceil_div(plan->rows * plan->row_length, UNIT_WORK);
-    int64_t units = gb_round_up(least, threads_for(plan, plan->rows));
-    return (int)gb_clamp(gb_ceil_div(plan->rows, units), 1, GB_LANES);
+    int64_t work = plan->phases > 1 ? CACHED_WORK : 2 * PART_WORK;
+    int64_t least = gb_ceil_div(plan->rows * plan->row_length, work);
+    int64_t rows = gb_ceil_div(plan->rows, gb_round_up(least, threads_for(plan, plan->rows)));
+    if (rows > (int64_t)4 * GB_GROUP) rows = gb_round_up(rows, GB_GROUP); /* whole groups need no copies */
+    return (int)gb_min(rows, gb_min(plan->rows, GB_LANES));
 }
 
 /* Lanes that run across short rows make every load and store a strided copy. Lanes that run along them leave
@@ -71,7 +73,8 @@ static void divide(gb_job *j) {
     if (plan->rows > 1) {
         bool short_rows = plan->row_length < SHORT_ROW && plan->rows > plan->row_length;
         bool has_columns = plan->rows >= GB_GROUP && gb_plan_is_columnar(plan);
-        j->sums_across = short_rows && !has_columns && (plan->rows * plan->row_length <= GB_LANES || copies_less_along_rows(plan));
+        j->sums_across = short_rows && !has_columns &&
+                         (plan->rows * plan->row_length <= GB_LANES || copies_less_along_rows(plan));
         j->columnar = has_columns || (short_rows && !j->sums_across);
         j->width = j->columnar ? (int)gb_min(plan->rows, GB_LANES) : rows_in_unit(plan);
         j->units = gb_ceil_div(plan->rows, j->width);
@@ -86,7 +89,8 @@ static void divide(gb_job *j) {
 static void use_streamlined(gb_job *j, gb_streamlined *streamlined) {
     int most_kept = 0;
     if (j->plan->phases > 1) {
-        j->kept_lanes = gb_round_up(j->width * j->plan->row_length + GB_GROUP, GB_GROUP);
+        j->kept_lanes =
+            gb_round_up(j->width, j->columnar ? GB_GROUP : 1) * gb_round_up(j->plan->row_length, GB_GROUP);
         most_kept = (int)(GB_KEPT_LANES / j->kept_lanes);
     }
     gb_streamline(j->plan, most_kept, streamlined);
@@ -115,14 +119,15 @@ static void list_phases(gb_job *j) {
         j->phases[phase].element_values.count = 0;
         j->phases[phase].row_values.count = 0;
     }
-    j->has_row_values = false;
+    j->stages = 0;
     for (int i = 0, count = j->plan->instruction_count; i < count; i++) {
         const gb_instruction *in = &j->instructions[i];
         if (in->opcode == GB_SCALAR) continue;
-        j->has_row_values |= !in->varies;
+        if (!in->varies) j->stages |= 1U << in->stage;
         for (unsigned left = in->phases | (j->kept ? j->kept->reused[i] : 0); left; left &= left - 1) {
             int phase = __builtin_ctz(left);
-            gb_instruction_list *list = in->varies ? &j->phases[phase].element_values : &j->phases[phase].row_values;
+            gb_instruction_list *list =
+                in->varies ? &j->phases[phase].element_values : &j->phases[phase].row_values;
             list->items[list->count++] = i;
         }
     }

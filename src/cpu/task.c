@@ -28,13 +28,16 @@ void gb_join_job(const gb_job *j, gb_worker *w) {
     w->instructions = j->instructions;
     w->fault = j->fault;
     w->streaming = j->columnar && j->width == GB_LANES && plan->rows * plan->row_length >= GB_MIB;
-    int lanes = j->columnar ? j->width : (int)gb_min(j->width * plan->row_length, GB_LANES);
+    int lanes = (int)gb_min(j->width * plan->row_length, GB_LANES);
     uint8_t loaded_by[GB_MAX_OPERANDS] = {0};
     for (int i = 0; i < plan->instruction_count; i++) {
         const gb_instruction *in = &j->instructions[i];
         w->store_of[i] = 0;
         if (in->opcode == GB_LOAD) loaded_by[in->slot] = i;
-        if (in->opcode == GB_SCALAR) gb_run_instruction(w, i, lanes);
+        if (in->opcode == GB_SCALAR) {
+            gb_repeat(w->buffer[i], &plan->scalars[in->slot], gb_dtype_size(in->dtype), lanes);
+            w->value[i] = w->buffer[i];
+        }
         if (in->opcode == GB_STORE && may_store_early(j, in, loaded_by[in->slot])) w->store_of[in->arg[0]] = i;
     }
 }
@@ -63,7 +66,7 @@ static void finish_reductions(const gb_job *j, gb_worker *w, int stage, int rows
 }
 
 static void run_stage(const gb_job *j, gb_worker *w, int stage, const piece *p) {
-    if (!j->has_row_values) return;
+    if (!(j->stages >> stage & 1)) return;
     move_to_row(w, p->first_row);
     move_along_row(w, 0);
     w->lane_axis = (int)gb_max(j->plan->outer_axes - 1, 0);
@@ -80,7 +83,7 @@ static void run_stage(const gb_job *j, gb_worker *w, int stage, const piece *p) 
     }
 }
 
-/* `position` counts the lanes of the unit's earlier blocks. */
+/* `position` is where the block's lanes are kept. It is in whole groups, since aligned vectors are faster. */
 static void run_block(const gb_job *j, gb_worker *w, int phase, int64_t position, int count) {
     const gb_instruction_list *list = &j->phases[phase].element_values;
     for (const uint8_t *i = list->items; i < list->items + list->count; i++) {
@@ -106,17 +109,37 @@ static void step(const gb_worker *w, const gb_job_reduction *r, void *state, int
     r->step(state, x, y, count, lanes);
 }
 
+/* How many lines of `length` lanes share a block. Whole groups need no copies. */
+static int lines_in_block(int length) {
+    int lines = GB_LANES / length;
+    return lines > GB_GROUP ? lines - lines % GB_GROUP : lines;
+}
+
+/* Writes the rows' values that the phase reads `times` over. */
+static void tile_row_values(const gb_job *j, gb_worker *w, int phase, int rows, int times) {
+    const gb_instruction_list *list = &j->phases[phase].row_values;
+    for (const uint8_t *i = list->items; i < list->items + list->count; i++) {
+        size_t bytes = (size_t)rows * gb_dtype_size(j->instructions[*i].dtype);
+        for (int k = 0; k < times; k++) memcpy((char *)w->spread[*i] + k * bytes, w->row_value[*i], bytes);
+        w->value[*i] = w->spread[*i];
+    }
+}
+
+/* If the unit has all the rows, a block may hold several elements of each. */
 static void run_phase_across_rows(const gb_job *j, gb_worker *w, int phase, const piece *p) {
+    int at_once = j->units == 1 ? (int)gb_min(lines_in_block(p->rows), p->to - p->from) : 1;
     move_to_row(w, p->first_row);
     w->lane_axis = j->plan->outer_axes - 1;
+    tile_row_values(j, w, phase, p->rows, at_once);
     EACH_REDUCTION(r, j) {
         if (in_phase(r, phase)) r->loops->start(w->state[r->word], p->rows);
     }
-    for (int64_t element = p->from; element < p->to; element++) {
+    for (int64_t element = p->from; element < p->to; element += at_once) {
+        int count = p->rows * (int)gb_min(at_once, p->to - element);
         move_along_row(w, element);
-        run_block(j, w, phase, element * p->rows, p->rows);
+        run_block(j, w, phase, element * gb_round_up(p->rows, GB_GROUP), count);
         EACH_REDUCTION(r, j) {
-            if (in_phase(r, phase)) step(w, r, w->state[r->word], 0, p->rows, p->rows);
+            if (in_phase(r, phase)) step(w, r, w->state[r->word], 0, count, p->rows);
         }
     }
 }
@@ -127,7 +150,8 @@ static void spread_row_values(const gb_job *j, gb_worker *w, int phase, int row,
     const gb_instruction_list *list = &j->phases[phase].row_values;
     for (const uint8_t *i = list->items; i < list->items + list->count; i++) {
         int bytes = gb_dtype_size(j->instructions[*i].dtype);
-        gb_repeat_each(w->spread[*i], (const char *)w->row_value[*i] + (ptrdiff_t)row * bytes, bytes, rows, length);
+        gb_repeat_each(w->spread[*i], (const char *)w->row_value[*i] + (ptrdiff_t)row * bytes, bytes, rows,
+                       length);
         w->value[*i] = w->spread[*i];
     }
 }
@@ -174,14 +198,13 @@ static void reduce_across(const gb_job *j, gb_worker *w, const gb_job_reduction 
 /* For whole rows, one or more of which fit in a block. */
 static void run_phase_on_short_rows(const gb_job *j, gb_worker *w, int phase, const piece *p) {
     int length = (int)j->plan->row_length;
-    int most_rows = GB_LANES / length;
-    if (most_rows > GB_GROUP) most_rows -= most_rows % GB_GROUP; /* whole groups need no copies */
+    int most_rows = lines_in_block(length);
     move_along_row(w, 0);
     for (int first = 0; first < p->rows; first += most_rows) {
         int rows = (int)gb_min(most_rows, p->rows - first);
         move_to_row(w, p->first_row + first);
         spread_row_values(j, w, phase, first, rows);
-        run_block(j, w, phase, (int64_t)first * length, rows * length);
+        run_block(j, w, phase, first * gb_round_up(length, GB_GROUP), rows * length);
         EACH_REDUCTION(r, j) {
             if (in_phase(r, phase)) (j->sums_across ? reduce_across : reduce_along)(j, w, r, first, rows);
         }
@@ -200,7 +223,7 @@ static void run_phase_on_long_row(const gb_job *j, gb_worker *w, int phase, cons
         int count = (int)gb_min(p->to - from, GB_LANES);
         move_along_row(w, from);
         if (screens && !gb_passes_screen(j->screen, w, count, best)) continue;
-        run_block(j, w, phase, row * j->plan->row_length + from, count);
+        run_block(j, w, phase, row * gb_round_up(j->plan->row_length, GB_GROUP) + from, count);
         EACH_REDUCTION(r, j) {
             if (in_phase(r, phase)) step(w, r, w->partial[r->word], 0, count, j->row_lanes);
         }

@@ -11,7 +11,7 @@ enum { GB_KEPT_LANES = 1 << 18 };
 typedef gb_scalar gb_register[GB_LANES + 8]; /* the padding keeps neighbours out of each other's cache sets */
 
 /* An instruction runs on a block of lanes. They are consecutive positions of the grid that ends with
- * `lane_axis`, which is the plan's last axis, or its last outer one if each lane is a row. */
+ * `lane_axis`, which is the plan's last axis, or its last outer one if they run across the rows. */
 typedef struct {
     const gb_plan *plan;
     const gb_instruction *instructions; /* the plan's, after streamline.h */
@@ -29,9 +29,9 @@ typedef struct {
     int64_t run_starts[2][GB_LANES + 1];
 
     /* The reductions' words: a lane for each row, and the partial results that are merged into those. */
-    gb_scalar state[GB_MAX_STATE_WORDS][GB_STATE_STRIDE];
+    _Alignas(64) gb_scalar state[GB_MAX_STATE_WORDS][GB_STATE_STRIDE];
     gb_scalar partial[GB_MAX_STATE_WORDS][GB_STATE_STRIDE];
-    _Alignas(64) gb_register buffer[GB_MAX_INSTRUCTIONS];
+    gb_register buffer[GB_MAX_INSTRUCTIONS];
     gb_register spread[GB_MAX_INSTRUCTIONS];
     gb_scalar kept[GB_KEPT_LANES]; /* values that one phase leaves for another */
 } gb_worker;
