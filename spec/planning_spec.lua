@@ -56,7 +56,7 @@ h.each_device("a fused product with a vector", function()
         w:add_(1e-2 * (y:outer(x) - (y * y):unsqueeze(2) * w))
       end
     end
-    local samples, looped = gb.randn(20, 30), gb.randn(6, 30) * 0.1
+    local samples, looped = gb.randn(20, 21), gb.randn(6, 21) * 0.1
     local fused, scanned = looped:clone(), looped:clone()
     for _, x in samples:rows() do
       oja_of(looped)(x)

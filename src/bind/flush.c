@@ -54,7 +54,8 @@ void gb_commit(lua_State *L, gb_status recorded) {
 }
 
 void gb_check_arrived(lua_State *L, gb_device *device) {
-    gb_flush(L);
+    const gb_context *context = device->context;
+    if (context->recording || gb_tape_first(context->tape)) gb_flush(L);
     gb_check(L, gb_wait(device));
 }
 

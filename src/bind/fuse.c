@@ -4,11 +4,11 @@
 #include "base/util.h"
 #include "bind/recorder.h"
 
-enum { RECORD = 1, FUNCTION }; /* a fused function's upvalues */
+enum { RECORD = 1, FUNCTION, CONTEXT }; /* a fused function's upvalues */
 
 static int finish_call(lua_State *L, int status, lua_KContext first) {
     luaL_checkstack(L, 1, "returning from a fused call");
-    const gb_context *context = gb_state(L);
+    const gb_context *context = lua_touserdata(L, lua_upvalueindex(CONTEXT));
     gb_explanation *e = lua_touserdata(L, lua_upvalueindex(RECORD));
     e->count = context->counters.kernels_launched - first;
     int64_t from = gb_max(first, context->counters.kernels_launched - GB_TRACED);
@@ -19,7 +19,7 @@ static int finish_call(lua_State *L, int status, lua_KContext first) {
 }
 
 static int l_call(lua_State *L) {
-    const gb_context *context = gb_state(L);
+    const gb_context *context = lua_touserdata(L, lua_upvalueindex(CONTEXT));
     lua_KContext first = context->counters.kernels_launched;
     bool nested = context->fusing == L; /* then a plain call will do, and spares the C stack in a recursion */
     if (!nested) lua_pushcfunction(L, gb_call_fused);
@@ -69,7 +69,8 @@ static int l_fuse(lua_State *L) {
     gb_check_callable(L, 1, "fn");
     gb_push_explanation(L);
     lua_pushvalue(L, 1);
-    lua_pushcclosure(L, l_call, FUNCTION);
+    lua_pushlightuserdata(L, gb_state(L));
+    lua_pushcclosure(L, l_call, CONTEXT);
     gb_name_function(L, -1, "gb.fuse");
     give_functions_explain(L, lua_gettop(L));
     return 1;

@@ -39,8 +39,8 @@ static gb_status record(const request *r, gb_tensor out) {
 
 /* The kernel writes straight to the host, at the precision it accumulated in. */
 static int reduce_to_number(lua_State *L, const request *r, gb_dtype dtype) {
-    if (gb_is_recording(L)) gb_flush(L); /* which refuses */
     gb_device *device = gb_device_of(&r->x);
+    if (device->context->recording) gb_flush(L); /* which refuses */
     gb_tensor out = {.storage = &device->result, .dtype = dtype == GB_BOOL ? dtype : gb_widest(dtype)};
     gb_status status = record(r, out);
     lua_settop(L, 0); /* the tape holds the input now, and if nothing else does it need not be stored */

@@ -9,9 +9,10 @@ struct gb_plan_entry {
     _Alignas(max_align_t) char bytes[]; /* the back end's entry, the instructions, the variant */
 };
 
+/* The last few bytes may be left out, since entries are compared in full. */
 static uint64_t hash_words(uint64_t hash, const void *bytes, size_t count) {
-    for (size_t i = 0; i + sizeof(uint32_t) <= count; i += sizeof(uint32_t)) {
-        uint32_t word;
+    for (size_t i = 0; i + sizeof(uint64_t) <= count; i += sizeof(uint64_t)) {
+        uint64_t word;
         memcpy(&word, (const char *)bytes + i, sizeof word);
         hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
     }
@@ -25,7 +26,8 @@ gb_status gb_plan_lookup(gb_plan_cache *cache, const gb_plan *plan, const void *
     struct gb_plan_entry **bucket = &cache->buckets[(hash >> 48) % GB_PLAN_BUCKETS], *found = *bucket;
     while (found && (found->code_bytes != code_bytes || found->variant_bytes != variant_bytes ||
                      memcmp(found->bytes + entry_bytes, plan->instructions, code_bytes) != 0 ||
-                     memcmp(found->bytes + entry_bytes + code_bytes, variant, variant_bytes) != 0))
+                     (variant_bytes > 0 &&
+                      memcmp(found->bytes + entry_bytes + code_bytes, variant, variant_bytes) != 0)))
         found = found->next;
     if (!found) {
         found = calloc(1, sizeof *found + entry_bytes + code_bytes + variant_bytes);

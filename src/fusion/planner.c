@@ -51,12 +51,13 @@ typedef struct {
 static void describe_access(gb_access *a, const gb_value *value, const gb_node *node, const frame *f) {
     const gb_tensor *t = value->tensor;
     bool in_memory = value->kind != GB_POSITIONS;
-    *a = (gb_access){.storage = in_memory ? t->storage : NULL,
-                     .motion = in_memory ? t->motion : NULL,
-                     .offset = t->offset,
-                     .dtype = value->dtype,
-                     .anywhere = value->kind == GB_TABLE,
-                     .value = -1};
+    static const gb_access unused = {.value = -1};
+    *a = unused;
+    a->storage = in_memory ? t->storage : NULL;
+    a->motion = in_memory ? t->motion : NULL;
+    a->offset = t->offset;
+    a->dtype = value->dtype;
+    a->anywhere = value->kind == GB_TABLE;
     if (a->anywhere) return;
     const int *axis = f->axis + node->domain->ndim - t->shape.ndim;
     for (int i = 0; i < t->shape.ndim; i++)

@@ -37,7 +37,8 @@ static int last_dependency(const gb_tape *tape, const gb_storage *storage, bool 
     return after;
 }
 
-static int last_for_tensor(const gb_tape *tape, const gb_tensor *t, bool writes, int after) {
+static inline int last_for_tensor(const gb_tape *tape, const gb_tensor *t, bool writes, int after) {
+    if (after == tape->end - 1) return after;
     if (t->motion && t->motion->shift) after = last_dependency(tape, t->motion->shift, false, after);
     return last_dependency(tape, t->storage, writes, after);
 }

@@ -59,7 +59,10 @@ static gb_status add_node(gb_node *node) {
     GB_TRY(gb_check_output(node->out));
     for (int i = 0; i < node->arity; i++) {
         const gb_value *arg = &node->args[i];
-        if (gb_reads_memory(arg)) GB_TRY(gb_check_together(arg->tensor, node->out));
+        if (!gb_reads_memory(arg)) continue;
+        GB_TRY(gb_storage_check(arg->tensor->storage));
+        if (gb_device_of(arg->tensor) != gb_device_of(node->out))
+            return gb_check_together(arg->tensor, node->out);
         if (arg->kind == GB_ELEMENTS && !gb_broadcasts_to(&arg->tensor->shape, node->domain))
             return GB_FAIL("shape %s must broadcast to the destination's, %s",
                            gb_describe(&arg->tensor->shape).text, gb_describe(node->domain).text);

@@ -1,13 +1,14 @@
 #include "routines/linalg/matmul.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/util.h"
 #include "ops/routines.h"
 #include "routines/linalg/blas_layout.h"
 
 /* Beyond this many elements in the matrix, a CPU's BLAS gains more than fusing saves. */
-enum { LARGEST_CPU_DOT = 1024 };
+enum { LARGEST_CPU_DOT = 128 };
 
 /* A vector on the left is one row, and on the right one column. */
 static gb_tensor as_matrix(const gb_tensor *t, int new_axis) {
@@ -61,6 +62,11 @@ static gb_status as_batch(gb_scratch *scratch, const gb_tensor *t, const gb_shap
                           gb_tensor *view) {
     gb_shape wide = *batch, flat = {3, {gb_numel(batch), rows_of(t), columns_of(t)}};
     wide.size[wide.ndim++] = flat.size[1], wide.size[wide.ndim++] = flat.size[2];
+    if (batch->ndim == 0 && t->dtype == dtype && !t->motion) {
+        *view = *t;
+        gb_insert_axis(view, 0);
+        if (gb_blas_layout(view).valid) return GB_OK;
+    }
     gb_tensor copy;
     for (int attempt = 0;; attempt++) { /* as it is, as a copy, and as a copy for each member of the batch */
         gb_tensor expanded = *t;
@@ -79,10 +85,16 @@ static gb_status add_blas(const gb_tensor *a, const gb_tensor *b, gb_blend blend
                           const gb_tensor *c) {
     if (gb_max(gb_max(rows_of(a), columns_of(a)), columns_of(b)) > INT32_MAX)
         return GB_FAIL("a matrix may have at most %d rows or columns", INT32_MAX);
-    gb_call call = {&gb_routines[GB_RT_matmul],
-                    c->dtype,
-                    {*a, *b, *c},
-                    {{.f64 = blend.alpha}, {.f64 = blend.beta}, {.i64 = tf32}}};
+    gb_call call; /* an initialiser would clear the tensors that it has no use for, which is most of its size */
+    memset(call.parameters, 0, sizeof call - offsetof(gb_call, parameters));
+    call.routine = &gb_routines[GB_RT_matmul];
+    call.dtype = c->dtype;
+    call.tensors[0] = *a;
+    call.tensors[1] = *b;
+    call.tensors[2] = *c;
+    call.parameters[0].f64 = blend.alpha;
+    call.parameters[1].f64 = blend.beta;
+    call.parameters[2].i64 = tf32;
     return gb_record_call(&call);
 }
 
