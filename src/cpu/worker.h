@@ -26,14 +26,14 @@ typedef struct {
         *row_value[GB_MAX_INSTRUCTIONS];   /* a lane for each row, while `value` has one for each element */
     uint8_t store_of[GB_MAX_INSTRUCTIONS]; /* a store that may be done as the value is computed, or 0 */
     _Alignas(64) int64_t offsets[GB_LANES];
-    int64_t run_starts[2][GB_LANES + 1];
+    int64_t run_starts[2][GB_LANES];
 
     /* The reductions' words: a lane for each row, and the partial results that are merged into those. */
-    _Alignas(64) gb_scalar state[GB_MAX_STATE_WORDS][GB_STATE_STRIDE];
+    gb_scalar state[GB_MAX_STATE_WORDS][GB_STATE_STRIDE];
     gb_scalar partial[GB_MAX_STATE_WORDS][GB_STATE_STRIDE];
     gb_register buffer[GB_MAX_INSTRUCTIONS];
-    gb_register spread[GB_MAX_INSTRUCTIONS];
-    gb_scalar kept[GB_KEPT_LANES]; /* values that one phase leaves for another */
+    gb_register spread[GB_MAX_INSTRUCTIONS]; /* a row's value, repeated for its elements */
+    gb_scalar kept[GB_KEPT_LANES];           /* values that one phase leaves for another */
 } gb_worker;
 
 /* The calling thread's, which lasts until the thread exits; NULL for lack of memory. */
