@@ -69,11 +69,12 @@ static void set_fusing(lua_State *L, gb_context *context, bool on) {
     lua_rawsetp(L, LUA_REGISTRYINDEX, &context->fusing);
 }
 
-static int finish_fused(lua_State *L, int status, lua_KContext nested) {
+/* `opened` is the context, or NULL if the call is inside another. */
+static int finish_fused(lua_State *L, int status, lua_KContext opened) {
     luaL_checkstack(L, LUA_MINSTACK, "returning from a fused call");
     gb_status flushed = GB_OK;
-    if (!nested) {
-        gb_context *context = gb_state(L);
+    gb_context *context = (gb_context *)opened; // NOLINT(performance-no-int-to-ptr)
+    if (context) {
         set_fusing(L, context, false);
         flushed = try_flush(L, context, true);
     }
@@ -86,7 +87,8 @@ int gb_call_fused(lua_State *L) {
     gb_context *context = gb_state(L);
     bool nested = context->fusing == L;
     if (!nested) set_fusing(L, context, true);
-    return finish_fused(L, lua_pcallk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, nested, finish_fused), nested);
+    lua_KContext opened = nested ? 0 : (lua_KContext)context;
+    return finish_fused(L, lua_pcallk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, opened, finish_fused), opened);
 }
 
 int gb_call_unrecorded(lua_State *L) {
