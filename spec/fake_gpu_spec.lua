@@ -97,6 +97,73 @@ describe("an upload #process", function()
   end)
 end)
 
+describe("the graphs that a GPU keeps #process", function()
+  local SCAN = [[
+    local gb = require "gibbous"
+    local function scan(length)
+      local w = gb.ones(length)
+      gb.scan(function() w:copy_(w:cumsum()) end, 200)
+    end
+  ]]
+  local COUNT = " print(fake.held().graph, fake.held().executable)"
+
+  it("are the sixteen that were used last", function()
+    local code = [[
+      local w, captures = gb.ones(400), {}
+      for i, length in ipairs { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 1, 17, 1, 2 } do
+        local part = w[{ { 1, 4 * length } }]
+        gb.scan(function() part:copy_(part:cumsum()) end, 200)
+        captures[i] = gb.counters().graphs_captured
+      end
+      print(table.concat(captures, " ", 16))]]
+    assert.equal("16 16 17 17 18\n16\t16", run("90", code .. COUNT))
+  end)
+
+  it("are fewer if they are large", function()
+    local code = [[
+      for length = 2, 4 do
+        local w = gb.ones(length)
+        gb.scan(function() gb.scan(function() w:copy_(w:cumsum()) end, 3000) end, 5)
+      end]]
+    assert.equal("2\t2", run("90", code .. COUNT))
+  end)
+
+  for cause, code in pairs {
+    ["gb.empty_cache"] = "gb.empty_cache()",
+    ["gb.shutdown"] = "gb.shutdown()",
+    ["a lack of memory"] = "gb.set_memory_limit(1 << 20) assert(not pcall(gb.ones, 1 << 20))",
+  } do
+    it("are released by " .. cause, function()
+      assert.equal("1\t1\nnil\tnil", run("90", SCAN .. "scan(8)" .. COUNT .. code .. COUNT))
+    end)
+  end
+
+  it("are released when their Lua state closes", function()
+    local open = ("local other = require('states').open() other:run %q"):format(SCAN .. "scan(8)")
+    assert.equal("1\t1\nnil\tnil", run("90", open .. COUNT .. "other:close()" .. COUNT))
+  end)
+end)
+
+describe("a product in a scan #process", function()
+  local function kernels_for(rows, depth, columns, options)
+    local code = [[
+      local x, w, out = gb.empty(%d, %d), gb.empty(%d, %d), gb.empty(%d, %d)
+      gb.scan(function() out:add_(x:matmul(w, %s)) end, 2)
+      for kind in gb.explain():gmatch "\n%%-%%- %%d+: (%%a+)" do io.write(kind, " ") end]]
+    return run("90", code:format(rows, depth, depth, columns, rows, columns, options or "nil"))
+  end
+
+  it("shares its user's kernel if it is small", function()
+    assert.equal("product ", kernels_for(30, 100, 20))
+  end)
+
+  it("is left to cuBLAS if it is large, or too deep for its few tiles, or may be rounded", function()
+    assert.equal("matmul map ", kernels_for(2048, 2048, 2048))
+    assert.equal("matmul map ", kernels_for(8, 100000, 8))
+    assert.equal("matmul map ", kernels_for(30, 100, 20, "{ precision = 'tf32' }"))
+  end)
+end)
+
 describe("releasing a GPU #process", function()
   local USE = [[
     local gb = require "gibbous"

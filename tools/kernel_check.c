@@ -6,9 +6,10 @@
 #include "bind/bind.h"
 #include "cuda/codegen.h"
 #include "cuda/compile.h"
+#include "cuda/tiling.h"
 #include "step/looper.h"
 
-enum { CHIP = 90 };
+enum { CHIP = 90, MULTIPROCESSORS = 132, SHARED_BYTES = 227 << 10 };
 
 static const gb_backend *cpu;
 
@@ -30,13 +31,52 @@ static gb_status compile_once(const gb_plan *original, bool stepped, bool loop) 
     return status;
 }
 
+static bool takes_product(gb_device *device, gb_product *product, bool saves_kernel) {
+    return gb_choose_tiling(product, saves_kernel, MULTIPROCESSORS, SHARED_BYTES);
+}
+
+static void multiply(const gb_product *product, float *out) {
+    const gb_tensor *a = product->left, *b = product->right;
+    const float *left = gb_data(a), *right = gb_data(b);
+    for (int64_t i = 0; i < product->rows; i++)
+        for (int64_t j = 0; j < product->columns; j++) {
+            double sum = 0;
+            for (int64_t k = 0; k < product->depth; k++)
+                sum += (double)left[i * a->stride[1] + k * a->stride[2]] *
+                       right[k * b->stride[1] + j * b->stride[2]];
+            *out++ = (float)(product->alpha * sum);
+        }
+}
+
+/* The CPU has no such kernel, so a copy of the plan loads the product through one more operand. */
+static gb_status run_with_product(gb_device *device, const gb_plan *original) {
+    const gb_product *product = original->product;
+    gb_plan plan = *original;
+    if (plan.operand_count == GB_MAX_OPERANDS)
+        return GB_FAIL("the plan has no operand to spare for its product");
+    gb_instruction instructions[GB_MAX_INSTRUCTIONS];
+    for (int i = 0; i < plan.instruction_count; i++) {
+        instructions[i] = plan.instructions[i];
+        if (instructions[i].opcode == GB_LOAD && instructions[i].slot == product->operand)
+            instructions[i].slot = plan.operand_count;
+    }
+    float *values = malloc(product->rows * product->columns * sizeof *values);
+    if (!values) return GB_FAIL_MEMORY("out of memory");
+    multiply(product, values);
+    plan.instructions = instructions;
+    plan.operands[plan.operand_count++] = (gb_operand){values, {product->columns, 1}, .shift = -1};
+    gb_status status = cpu->run_plan(device, &plan);
+    free(values);
+    return status;
+}
+
 static gb_status compile_and_run(gb_device *device, gb_plan *plan) {
     GB_TRY(compile_once(plan, device->clock.base != NULL, false));
     if (device->clock.base && gb_can_loop(plan)) GB_TRY(compile_once(plan, true, true));
-    return cpu->run_plan(device, plan);
+    return plan->product ? run_with_product(device, plan) : cpu->run_plan(device, plan);
 }
 
-static gb_chip describe(gb_device *device) { return (gb_chip){132, 227 << 10}; }
+static gb_chip describe(gb_device *device) { return (gb_chip){MULTIPROCESSORS, SHARED_BYTES}; }
 
 /* Loads nothing, so the scan goes on as the CPU's own. */
 static gb_status compile_step(gb_device *device, const char *source, int blocks, int shared_bytes,
@@ -55,6 +95,7 @@ int luaopen_kernel_check(lua_State *L) {
     static const struct gb_looper looper = {describe, compile_step};
     checking.looper = &looper;
     checking.run_plan = compile_and_run;
+    checking.takes_product = takes_product;
     gb_host(L)->backend = &checking;
     return 0;
 }

@@ -7,6 +7,10 @@
 #include "launch.cuh"
 #include "shared/random.h"
 
+extern "C" {
+#include "cuda/transcript.h"
+}
+
 namespace {
 
 __device__ gb_block generate(gb_u64 seed, gb_u64 block, gb_u64 call) {
@@ -39,11 +43,21 @@ template <bool NORMAL> __global__ void fill(float *out, int64_t count, gb_u64 se
     }
 }
 
-__global__ void poisson(int64_t count, const double *rates, double *out, gb_u64 seed, gb_u64 call,
-                        gb_clock clock, gb_fault *fault) {
+/* One argument, so that a kept graph can be given another seed. */
+struct PoissonArgs {
+    gb_launch launch;
+    const double *rates;
+    double *counts;
+    gb_u64 seed, call;
+};
+
+__global__ void poisson(PoissonArgs args) {
+    const gb_clock &clock = args.launch.clock;
     int64_t i = thread_index();
+    gb_u64 call = args.call;
     if (clock.base) call += clock.calls + (*clock.base + clock.offset) * clock.draws;
-    if (i < count) out[i] = gb_poisson(rates[i], seed, i, call, fault);
+    if (i < args.launch.row_length)
+        args.counts[i] = gb_poisson(args.rates[i], args.seed, i, call, args.launch.fault);
 }
 
 } // namespace
@@ -56,6 +70,14 @@ gb_status gb_gpu_fill_random(gb_device *device, bool normal, float *out, int64_t
 
 gb_status gb_gpu_poisson(gb_device *device, const gb_tensor *rates, const gb_tensor *counts, int64_t seed,
                          int64_t call) {
-    return launch_each(device, poisson, gb_numel(&rates->shape), data_of<double>(rates),
-                       data_of<double>(counts), seed, call, device->clock, &device->mailbox->fault);
+    PoissonArgs args = {{}, data_of<double>(rates), data_of<double>(counts), (gb_u64)seed, (gb_u64)call};
+    args.launch.row_length = gb_numel(&rates->shape);
+    args.launch.fault = &device->mailbox->fault;
+    args.launch.clock = device->clock;
+    cudaFunction_t function;
+    gb_use_gpu(device);
+    GB_CUDA(cudaGetFuncBySymbol(&function, (const void *)poisson));
+    unsigned blocks = gb_ceil_div(args.launch.row_length, BLOCK);
+    gb_kernel_launch how = {function, {blocks, 1}, BLOCK, 0, sizeof args};
+    return gb_launch_kernel(device, &how, &args);
 }

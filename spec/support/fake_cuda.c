@@ -98,8 +98,11 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, in
 }
 
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int gpu) {
-    *properties = (struct cudaDeviceProp){
-        .name = "Fake", .major = chip_of(gpu) / 10, .minor = chip_of(gpu) % 10, .multiProcessorCount = 4};
+    *properties = (struct cudaDeviceProp){.name = "Fake",
+                                          .major = chip_of(gpu) / 10,
+                                          .minor = chip_of(gpu) % 10,
+                                          .multiProcessorCount = 4,
+                                          .sharedMemPerBlockOptin = 99 << 10};
     return cudaSuccess;
 }
 
@@ -145,7 +148,27 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     return CUDA_SUCCESS;
 }
 
+/* Every captured kernel is the same node. */
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t s, enum cudaStreamCaptureStatus *status,
+                                     unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **nodes,
+#if CUDART_VERSION >= 13000
+                                     const cudaGraphEdgeData **edges,
+#endif
+                                     size_t *count) {
+    static cudaGraphNode_t node;
+    *nodes = &node;
+    *count = 1;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph, unsigned long long flags) {
+    return make("executable", 0, executable);
+}
+
 /* clang-format off */
+cudaError_t cudaStreamEndCapture(cudaStream_t s, cudaGraph_t *graph) { return make("graph", 0, graph); }
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return release("graph", graph); }
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) { return release("executable", executable); }
 cudaError_t cudaMalloc(void **block, size_t bytes) { return make("block", bytes, block); }
 cudaError_t cudaFree(void *block) { return release("block", block); }
 cudaError_t cudaHostAlloc(void **block, size_t bytes, unsigned flags) { return make("pinned", bytes, block); }
@@ -170,6 +193,11 @@ SUCCEEDS(cudaGetLastError);
 SUCCEEDS(cudaMemsetAsync);
 SUCCEEDS(cudaEventRecord);
 SUCCEEDS(cudaStreamWaitEvent);
+SUCCEEDS(cudaStreamBeginCapture);
+SUCCEEDS(cudaGraphLaunch);
+SUCCEEDS(cudaGetFuncBySymbol);
+SUCCEEDS(cuGraphExecKernelNodeSetParams_v2);
+SUCCEEDS(cuFuncSetAttribute);
 SUCCEEDS(cuLaunchKernel);
 SUCCEEDS(cuOccupancyMaxActiveBlocksPerMultiprocessor);
 SUCCEEDS(cublasSetStream_v2);

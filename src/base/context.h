@@ -16,7 +16,7 @@ typedef struct {
 
 /* Totals over all devices. `bytes_charged` only grows, and counts a small block as GB_LEAST_CHARGE. */
 typedef struct {
-    int64_t kernels_compiled, kernels_launched, bytes_in_use, bytes_peak, bytes_charged;
+    int64_t kernels_compiled, kernels_launched, graphs_captured, bytes_in_use, bytes_peak, bytes_charged;
 } gb_counter_set;
 
 /* A kernel that ran, for gb.explain. The strings last as long as the context. */

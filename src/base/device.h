@@ -7,6 +7,7 @@
 
 typedef struct gb_context gb_context;
 typedef struct gb_plan gb_plan;
+typedef struct gb_product gb_product;
 
 /* A recorded step, to be run `steps` times. The back end sets its device's clock before each call of run_step.
  */
@@ -39,6 +40,12 @@ typedef struct {
 
     gb_status (*run_plan)(gb_device *device, gb_plan *plan);
     gb_status (*replay)(gb_device *device, gb_replay *replay);
+
+    /* On GPUs only. Whether a plan's kernel should work out the product, rather than the matmul routine. */
+    bool (*takes_product)(gb_device *device, gb_product *product, bool saves_kernel);
+
+    /* On GPUs only. Releases what it keeps just to save time later. */
+    void (*trim)(gb_device *device);
 
     /* On GPUs only. An upload that follows the work queued so far, and runs beside the host and beside later
      * work. Work queued after its end follows it, and the host's memory is then free. Beginning one ends the
@@ -74,6 +81,10 @@ struct gb_device {
     gb_clock clock;    /* all zero, except while a scan is replayed */
     gb_storage result; /* over mailbox->result */
     gb_pool pool;
+
+    /* Set while the back end wants to know what a graph of the work would be tied to. It is told of each
+     * routine's call and of each block of scratch memory. */
+    void (*note_fixed)(gb_device *device, const void *bytes, int64_t count);
 };
 
 /* What the CUDA back end's shared object exports, under the name "gb_cuda". Finding no GPU is not a failure,

@@ -9,6 +9,8 @@
 #include "base/context.h"
 #include "base/util.h"
 
+#define MOST_RESERVED_BYTES (256 * GB_MIB)
+
 bool gb_is_pooling(void) {
     static _Atomic int on = -1;
     if (on < 0) {
@@ -26,7 +28,80 @@ static int size_class(int64_t *bytes) {
     return 8 * shift + (int)steps - 9;
 }
 
+static bool make_room(struct gb_bin *bin) {
+    if (bin->count < bin->capacity) return true;
+    int capacity = 2 * bin->capacity + 16;
+    void **blocks = realloc(bin->blocks, capacity * sizeof *blocks);
+    if (blocks) bin->blocks = blocks, bin->capacity = capacity;
+    return blocks != NULL;
+}
+
+/* Puts a block that is not in use into its bin, or failing that frees it. */
+static void shelve(gb_device *device, void *block, int64_t bytes) {
+    struct gb_bin *bin = &device->pool.bins[size_class(&bytes)];
+    if (!gb_is_pooling() || !make_room(bin)) {
+        device->backend->deallocate(device, block);
+        return;
+    }
+    bin->blocks[bin->count++] = block;
+    device->pool.cached += bytes;
+}
+
+/* Moves idle blocks from the reserve to the bins, oldest first, until it is within both limits if it can be. */
+static void shrink_reserve(gb_device *device, int most_blocks, int64_t most_bytes) {
+    gb_pool *pool = &device->pool;
+    int kept = 0;
+    for (int i = 0, count = pool->reserved_count; i < count; i++) {
+        struct gb_reserved_block block = pool->reserved[i];
+        if (block.busy || (pool->reserved_count <= most_blocks && pool->reserved_bytes <= most_bytes)) {
+            pool->reserved[kept++] = block;
+            continue;
+        }
+        pool->reserved_count--;
+        pool->reserved_bytes -= block.bytes;
+        pool->cached -= block.bytes;
+        shelve(device, block.data, block.bytes);
+    }
+}
+
+static void add_to_reserve(gb_device *device, void *block, int64_t size) {
+    gb_pool *pool = &device->pool;
+    int64_t room = MOST_RESERVED_BYTES - size;
+    if (room < 0) return;
+    shrink_reserve(device, GB_RESERVED_BLOCKS - 1, room);
+    if (pool->reserved_count == GB_RESERVED_BLOCKS || pool->reserved_bytes > room) return;
+    pool->reserved[pool->reserved_count++] = (struct gb_reserved_block){block, size, true};
+    pool->reserved_bytes += size;
+    pool->reserved_busy++;
+}
+
+/* The oldest idle block of that size, or NULL. */
+static void *take_from_reserve(gb_pool *pool, int64_t size) {
+    for (struct gb_reserved_block *b = pool->reserved; b < pool->reserved + pool->reserved_count; b++) {
+        if (b->busy || b->bytes != size) continue;
+        b->busy = true;
+        pool->reserved_busy++;
+        pool->cached -= size;
+        return b->data;
+    }
+    return NULL;
+}
+
+/* Returns false if the block is not one of the reserve's. */
+static bool return_to_reserve(gb_pool *pool, const void *block) {
+    for (int i = 0; pool->reserved_busy > 0 && i < pool->reserved_count; i++) {
+        if (pool->reserved[i].data != block) continue;
+        pool->reserved[i].busy = false;
+        pool->reserved_busy--;
+        pool->cached += pool->reserved[i].bytes;
+        return true;
+    }
+    return false;
+}
+
 void gb_trim_pool(gb_device *device) {
+    if (device->started && device->backend->trim) device->backend->trim(device);
+    shrink_reserve(device, 0, 0);
     for (int i = 0; i < GB_SIZE_CLASSES; i++) {
         struct gb_bin *bin = &device->pool.bins[i];
         while (bin->count > 0) device->backend->deallocate(device, bin->blocks[--bin->count]);
@@ -61,29 +136,43 @@ static gb_status allocate_fresh(gb_device *device, int64_t bytes, void **block) 
     if (!pool->held && pool->cached > 64 * GB_MIB && pool->in_use + pool->cached + bytes > 2 * pool->peak)
         gb_trim_pool(device);
     gb_status status = allocate_within_limit(device, bytes, block);
-    if (status == GB_NO_MEMORY && pool->cached > 0) {
+    if (status == GB_NO_MEMORY && (pool->cached > 0 || device->backend->trim)) {
         gb_trim_pool(device);
         status = allocate_within_limit(device, bytes, block);
     }
     return status;
 }
 
-gb_status gb_allocate(gb_device *device, int64_t bytes, void **block) {
+static gb_status take_from_bins(gb_device *device, int64_t bytes, void **block) {
     gb_pool *pool = &device->pool;
     int64_t size = bytes;
     struct gb_bin *bin = &pool->bins[size_class(&size)];
     if (bin->count > 0) {
         *block = bin->blocks[--bin->count];
         pool->cached -= size;
-    } else {
-        gb_status status = allocate_fresh(device, size, block);
-        if (status == GB_NO_MEMORY)
-            gb_set_message("out of memory on %s: needs %.1f MiB more, with %.1f MiB in use; free tensors%s or "
-                           "work in smaller pieces",
-                           device->name, (double)bytes / GB_MIB, (double)pool->in_use / GB_MIB,
-                           pool->limit ? ", raise gb.set_memory_limit" : "");
-        GB_TRY(status);
+        return GB_OK;
     }
+    gb_status status = allocate_fresh(device, size, block);
+    if (status == GB_NO_MEMORY)
+        gb_set_message("out of memory on %s: needs %.1f MiB more, with %.1f MiB in use; free tensors%s or "
+                       "work in smaller pieces",
+                       device->name, (double)bytes / GB_MIB, (double)pool->in_use / GB_MIB,
+                       pool->limit ? ", raise gb.set_memory_limit" : "");
+    return status;
+}
+
+static gb_status allocate(gb_device *device, int64_t bytes, bool for_scan, void **block) {
+    gb_pool *pool = &device->pool;
+    int64_t size = bytes;
+    size_class(&size);
+    bool reserves = for_scan && !gb_is_host(device) && gb_is_pooling();
+    void *taken = reserves ? take_from_reserve(pool, size) : NULL;
+    if (!taken) {
+        GB_TRY(take_from_bins(device, bytes, &taken));
+        if (reserves) add_to_reserve(device, taken, size);
+    }
+    *block = taken;
+    if (device->note_fixed) device->note_fixed(device, (int64_t[]){(intptr_t)taken, bytes}, 2 * sizeof bytes);
     pool->in_use += size;
     pool->peak = gb_max(pool->peak, pool->in_use);
     gb_counter_set *counters = &device->context->counters;
@@ -92,26 +181,21 @@ gb_status gb_allocate(gb_device *device, int64_t bytes, void **block) {
     return GB_OK;
 }
 
-static bool make_room(struct gb_bin *bin) {
-    if (bin->count < bin->capacity) return true;
-    int capacity = 2 * bin->capacity + 16;
-    void **blocks = realloc(bin->blocks, capacity * sizeof *blocks);
-    if (blocks) bin->blocks = blocks, bin->capacity = capacity;
-    return blocks != NULL;
+gb_status gb_allocate(gb_device *device, int64_t bytes, void **block) {
+    return allocate(device, bytes, device->pool.held, block);
+}
+
+gb_status gb_allocate_reserved(gb_device *device, int64_t bytes, void **block) {
+    return allocate(device, bytes, true, block);
 }
 
 void gb_deallocate(gb_device *device, void *block, int64_t bytes) {
     if (!block) return;
     gb_pool *pool = &device->pool;
-    struct gb_bin *bin = &pool->bins[size_class(&bytes)];
+    size_class(&bytes);
     pool->in_use -= bytes;
     device->context->counters.bytes_in_use -= bytes;
-    if (!gb_is_pooling() || !make_room(bin)) {
-        device->backend->deallocate(device, block);
-        return;
-    }
-    bin->blocks[bin->count++] = block;
-    pool->cached += bytes;
+    if (!return_to_reserve(pool, block)) shelve(device, block, bytes);
     /* Other programs want the host's memory too. A GPU keeps its blocks, since releasing one waits. */
     if (gb_is_host(device) && pool->cached > 512 * GB_MIB + 2 * pool->in_use) gb_trim_pool(device);
 }

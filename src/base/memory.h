@@ -9,7 +9,7 @@
 
 typedef struct gb_device gb_device;
 
-enum { GB_SIZE_CLASSES = 512 };
+enum { GB_SIZE_CLASSES = 512, GB_RESERVED_BLOCKS = 256 };
 
 /* Released blocks wait here by size class. A device runs its work in order, so a block can be handed out
  * again while the kernel that last used it is still queued. */
@@ -21,10 +21,24 @@ typedef struct {
     int64_t in_use, peak, cached;
     int64_t limit, total; /* the user's, or 0; the device's memory, once it has been asked for */
     bool held;            /* a graph may point into the cached blocks, so they must stay */
+
+    /* Set aside by gb_allocate_reserved, oldest first. Those that are not busy count as cached. */
+    struct gb_reserved_block {
+        void *data;
+        int64_t bytes;
+        bool busy;
+    } reserved[GB_RESERVED_BLOCKS];
+    int reserved_count, reserved_busy;
+    int64_t reserved_bytes;
 } gb_pool;
 
 gb_status gb_allocate(gb_device *device, int64_t bytes, void **block);
 void gb_deallocate(gb_device *device, void *block, int64_t bytes);
+
+/* For a scan's temporaries; while the pool is held, gb_allocate does the same. On a GPU the block is then set
+ * aside for scans, so that the same requests get the same addresses next time, whatever tensors have been made
+ * meanwhile. A graph that is tied to those addresses can then be used again. */
+gb_status gb_allocate_reserved(gb_device *device, int64_t bytes, void **block);
 
 /* The most that a started device's tensors and scratch may take: its limit, or all its memory. */
 int64_t gb_capacity(gb_device *device);
@@ -33,7 +47,7 @@ enum { GB_LEAST_LIMIT = 1 << 20 };
 /* GIBBOUS_POOL=0 gives every block its own exact allocation, so that memory checkers see its ends. */
 bool gb_is_pooling(void);
 
-/* Gives the cached blocks back to the system. */
+/* Gives the cached blocks back to the system, with whatever the back end keeps to save time. */
 void gb_trim_pool(gb_device *device);
 void gb_close_pool(gb_device *device); /* and the lists that held them */
 

@@ -100,9 +100,10 @@ static int l_memory_info(lua_State *L) {
 
 static int l_counters(lua_State *L) {
     count_arguments(L, 0);
-    lua_createtable(L, 0, 4);
+    lua_createtable(L, 0, 5);
     set_integer(L, "kernels_compiled", gb_state(L)->counters.kernels_compiled);
     set_integer(L, "kernels_launched", gb_state(L)->counters.kernels_launched);
+    set_integer(L, "graphs_captured", gb_state(L)->counters.graphs_captured);
     set_integer(L, "bytes_in_use", gb_state(L)->counters.bytes_in_use);
     set_integer(L, "bytes_peak", gb_state(L)->counters.bytes_peak);
     return 1;

@@ -5,9 +5,11 @@
  *
  * The Lua code that calls one has checked the arguments, and brought them to the shapes that the entry asks
  * for. */
-#include "ops/routines.h"
+#include <string.h>
+
 #include "bind/bind.h"
 #include "ops/kernels.h"
+#include "ops/routines.h"
 #include "routines/image/image.h"
 
 enum { FIRST_ARGUMENT = 2 };
@@ -34,6 +36,7 @@ static int l_call_routine(lua_State *L) {
     gb_call call;
     call.routine = lua_touserdata(L, lua_upvalueindex(1));
     call.label = NULL;
+    memset(call.parameters, 0, sizeof call.parameters); /* the unused ones too are compared, to find a graph */
     if (!gb_to_dtype(L, 1, &call.dtype)) gb_raise_expected(L, 1, "dtype", "a type");
     int top = FIRST_ARGUMENT + GB_ROUTINE_ARGUMENTS, index = FIRST_ARGUMENT;
     lua_settop(L, top);

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "cuda/gpu.h"
+#include "cuda/graphs.h"
 #include "cuda/looper.h"
+#include "cuda/tiling.h"
 
 static gb_status create_resources(gb_device *device, gb_gpu *gpu) {
     GB_TRY(gb_attach_gpu(device));
@@ -30,6 +31,7 @@ static void free_block(void *block) { cudaFree(block); }
 
 /* Any of these may never have been made. Failures are ignored: on a lost device, every call fails. */
 static void release_resources(gb_gpu *gpu) {
+    gb_forget_graphs(gpu);
     gb_gpu_close_cublas(gpu);
     gb_gpu_close_cusolver(gpu);
     gb_gpu_close_cudnn(gpu);
@@ -109,6 +111,13 @@ static gb_status download(gb_device *device, void *host, const void *from, int64
     return wait(device);
 }
 
+static bool takes_product(gb_device *device, gb_product *product, bool saves_kernel) {
+    const gb_gpu *gpu = device->state;
+    return gb_choose_tiling(product, saves_kernel, gpu->multiprocessors, gpu->shared_bytes);
+}
+
+static void trim(gb_device *device) { gb_forget_graphs(gb_use_gpu(device)); }
+
 static const struct gb_kernels kernels = {
 #define ROUTINE(name, ...) .name = gb_gpu_##name,
 #define SERVICE(result, name, ...) ROUTINE(name)
@@ -128,6 +137,8 @@ static const gb_backend cuda_backend = {
     .end_upload = gb_gpu_end_upload,
     .run_plan = gb_gpu_run_plan,
     .replay = gb_gpu_replay,
+    .takes_product = takes_product,
+    .trim = trim,
     .load_user_kernel = gb_gpu_load_user_kernel,
     .launch_user_kernel = gb_gpu_launch_user_kernel,
     .looper = &gb_gpu_looper,

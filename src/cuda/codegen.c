@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cuda/tiling.h"
 #include "ops/ops.h"
 
 typedef struct {
@@ -19,7 +20,7 @@ typedef struct {
          (in) < w->plan->instructions + w->plan->instruction_count; (in)++)
 #define ID(in) ((int)((in)-w->plan->instructions))
 
-const char *const gb_template_names[] = {"map", "tile", "row", "column"};
+const char *const gb_template_names[] = {"map", "tile", "row", "column", "product"};
 
 typedef struct {
     char text[512];
@@ -93,7 +94,12 @@ static void emit_draw(const writer *w, const gb_instruction *in, const char *pos
         EMIT("(gb_u64)(%s) / 4, (%s) & 3);\n", position, position);
 }
 
+static bool is_product(const writer *w, const gb_instruction *in) {
+    return w->plan->product && in->opcode == GB_LOAD && in->slot == w->variant->product.operand;
+}
+
 static void emit_load(const writer *w, const gb_instruction *in) {
+    if (is_product(w, in)) return;
     int k = in->slot;
     bool changes =
         in->opcode == GB_RANDOM || (in->opcode == GB_LOAD && w->variant->operands[k].pace != GB_FIXED);
@@ -331,6 +337,25 @@ static void emit_values(const writer *w) {
     EMIT("}\n");
 }
 
+/* What kernels/templates/product.cuh needs besides. */
+static void emit_product(const writer *w) {
+    const gb_tiling *t = gb_tiling_of(w->plan->product);
+    EMIT("\n#define GB_TILE_ROWS %d\n#define GB_TILE_COLUMNS %d\n", t->rows, t->columns);
+    EMIT("#define GB_OWN_ROWS %d\n#define GB_OWN_COLUMNS %d\n", t->own_rows, t->own_columns);
+    EMIT("#define GB_PANEL_DEPTH %d\n#define GB_PANELS %d\n", t->panel_depth, t->panels);
+    EMIT("#define GB_SHARED_BYTES %d\n", gb_tiling_shared_bytes(t));
+    for (int i = 0; i < 2; i++) {
+        const char *side = i == 0 ? "LEFT" : "RIGHT";
+        EMIT("#define GB_%s_ALONG_DEPTH %d\n", side, w->variant->product.along_depth[i]);
+        EMIT("#define GB_%s_ALIGNED %d\n", side, w->variant->product.aligned[i]);
+    }
+    EMIT("GB_INLINE void take_product(Chunk &chunk, const float (&product)[4]) {\n");
+    EACH_INSTRUCTION(in) {
+        if (is_product(w, in)) EMIT("    GB_EACH(lane, 4) chunk.v%d[lane] = product[lane];\n", ID(in));
+    }
+    EMIT("}\n");
+}
+
 gb_status gb_generate(const gb_plan *plan, const gb_variant *variant, char **source) {
     size_t length;
     const writer *w = &(writer){open_memstream(source, &length), plan, variant};
@@ -338,6 +363,7 @@ gb_status gb_generate(const gb_plan *plan, const gb_variant *variant, char **sou
     emit_prelude(w);
     emit_values(w);
     for (int phase = 0; phase < plan->phases; phase++) emit_phase(w, phase);
+    if (plan->product) emit_product(w);
     EMIT("\n#include \"templates/%s.cuh\"\n", gb_template_names[variant->template]);
     bool failed = ferror(w->out);
     if (fclose(w->out) == 0 && !failed) return GB_OK;

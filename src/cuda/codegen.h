@@ -4,7 +4,7 @@
 
 #include "fusion/plan.h"
 
-typedef enum { GB_MAP, GB_TILE, GB_ROW, GB_COLUMN } gb_template; /* see kernels/templates */
+typedef enum { GB_MAP, GB_TILE, GB_ROW, GB_COLUMN, GB_PRODUCT } gb_template; /* see kernels/templates */
 
 extern const char *const gb_template_names[];
 
@@ -13,6 +13,10 @@ typedef struct {
     uint8_t template, axes, outer_axes, unroll;
     uint16_t block, team;
     bool resident, ragged, stepped, loop;
+    struct {
+        uint8_t tiling, operand;         /* as in gb_product */
+        bool along_depth[2], aligned[2]; /* the layouts of its left and right factors */
+    } product;
     struct {
         uint16_t moves; /* a bit for each axis with a stride */
         bool vector;    /* four lanes are neighbours in memory, and aligned */

@@ -20,7 +20,8 @@
     X(access_cuh, "templates/access.cuh") X(draw_cuh, "templates/draw.cuh") X(merge_cuh, "templates/merge.cuh") \
     X(map_cuh, "templates/map.cuh") X(tile_cuh, "templates/tile.cuh") X(row_cuh, "templates/row.cuh") \
     X(column_cuh, "templates/column.cuh") X(signature_cuh, "templates/signature.cuh") \
-    X(poisson_h, "shared/poisson.h") X(step_cuh, "templates/step.cuh")
+    X(poisson_h, "shared/poisson.h") X(step_cuh, "templates/step.cuh") \
+    X(product_h, "shared/product.h") X(product_cuh, "templates/product.cuh")
 /* clang-format on */
 #define EMBED(identifier, path) GB_EMBED(identifier, "kernels/" path);
 #define TEXT(identifier, path) identifier,

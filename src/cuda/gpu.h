@@ -29,6 +29,8 @@ typedef struct {
     char *staging; /* see upload.c */
     int64_t staged_bytes;
     gb_plan_cache kernels;
+    struct gb_graph *graphs;          /* see graphs.h; the latest to be used comes first */
+    struct gb_transcript *transcript; /* while one is being made */
 } gb_gpu;
 
 /* Each makes the device current: the first as it starts, and the second from then on. */

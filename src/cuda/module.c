@@ -16,7 +16,7 @@ struct gb_module {
     CUmodule module;
 };
 
-static gb_status open_driver(void) {
+static gb_status find_driver_functions(void) {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY); /* a started device has loaded it */
     gb_driver = (gb_driver_functions){dlsym(driver, "cuModuleLoadData"),
                                       dlsym(driver, "cuModuleUnload"),
@@ -24,8 +24,14 @@ static gb_status open_driver(void) {
                                       dlsym(driver, "cuFuncSetAttribute"),
                                       dlsym(driver, "cuOccupancyMaxActiveBlocksPerMultiprocessor"),
                                       dlsym(driver, "cuLaunchKernel"),
-                                      dlsym(driver, "cuLaunchCooperativeKernel")};
+                                      dlsym(driver, "cuLaunchCooperativeKernel"),
+                                      dlsym(driver, "cuGraphExecKernelNodeSetParams_v2")};
     return GB_OK;
+}
+
+gb_status gb_open_driver(void) {
+    static _Atomic bool opened;
+    return gb_open_once(&opened, find_driver_functions);
 }
 
 /* Without extern "C" the symbol is _Z, the name's length, the name and the parameters' types. */
@@ -76,8 +82,7 @@ static gb_status load_image(gb_device *device, gb_bytes image, const char *name,
 
 gb_status gb_load_kernel(gb_device *device, const char *name, const char *source, CUfunction *function) {
     gb_bytes image;
-    static _Atomic bool opened;
-    GB_TRY(gb_open_once(&opened, open_driver));
+    GB_TRY(gb_open_driver());
     GB_TRY(gb_compile(name, source, gb_use_gpu(device)->chip, &image,
                       &device->context->counters.kernels_compiled));
     gb_status status = load_image(device, image, name, function);

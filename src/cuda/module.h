@@ -16,8 +16,12 @@ typedef struct {
     __typeof__(cuOccupancyMaxActiveBlocksPerMultiprocessor) *occupancy;
     __typeof__(cuLaunchKernel) *launch;
     __typeof__(cuLaunchCooperativeKernel) *launch_together;
+    __typeof__(cuGraphExecKernelNodeSetParams) *set_node;
 } gb_driver_functions;
 extern gb_driver_functions gb_driver;
+
+/* Fills in gb_driver, as loading a kernel also does. */
+gb_status gb_open_driver(void);
 
 /* The driver numbers its errors as the runtime does. */
 #define GB_DRIVER(call) GB_CUDA((cudaError_t)(call))

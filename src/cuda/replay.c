@@ -1,10 +1,11 @@
 /* replay.c: runs a recorded step many times, as one looping kernel if it can and otherwise as a CUDA graph. */
+#include <stdlib.h>
 #include <time.h>
 
 #include "base/interrupt.h"
 #include "base/util.h"
 #include "cuda/codegen.h"
-#include "cuda/gpu.h"
+#include "cuda/graphs.h"
 
 enum {
     GRAPH_KERNELS = 48,      /* a graph holds several steps, since moving the clock on costs a kernel too */
@@ -66,50 +67,74 @@ static gb_status run_singly(gb_device *device, const gb_replay *replay) {
 
 /* The first step has compiled every kernel and left its scratch blocks in the pool, so nothing is loaded,
  * allocated or freed here. */
-static gb_status capture(gb_device *device, const gb_replay *replay, int64_t steps,
-                         cudaGraphExec_t *executable) {
+static gb_status capture_steps(gb_device *device, const gb_replay *replay, gb_graph *graph) {
     gb_gpu *gpu = gb_use_gpu(device);
-    cudaGraph_t graph;
+    gb_counter_set *counters = &device->context->counters;
+    int64_t launched = counters->kernels_launched;
     GB_CUDA(gb_begin_capture(gpu->stream));
-    gb_status status = run_steps(device, replay, 1, steps);
-    if (status == GB_OK) status = gb_gpu_advance_clock(device, steps);
-    cudaError_t error = gb_end_capture(gpu->stream, &graph);
-    if (error != cudaSuccess) return status == GB_OK ? gb_cuda_status(error) : status;
-    if (status == GB_OK) status = gb_cuda_status(cudaGraphInstantiate(executable, graph, 0));
-    cudaGraphDestroy(graph);
-    return status;
+    gb_begin_transcript(device, &graph->transcript);
+    gb_status status = gb_end_transcript(device, run_steps(device, replay, 1, graph->steps));
+    if (status == GB_OK) status = gb_gpu_advance_clock(device, graph->steps);
+    cudaError_t error = gb_end_capture(gpu->stream, &graph->captured);
+    counters->kernels_launched = launched; /* none of these has run */
+    GB_TRY(status);
+    GB_CUDA(error);
+    counters->graphs_captured++;
+    return gb_cuda_status(cudaGraphInstantiate(&graph->executable, graph->captured, 0));
 }
 
-static gb_status launch_graph(gb_device *device, cudaGraphExec_t graph, int64_t launches, int64_t steps,
-                              int64_t kernels) {
+static gb_status make_graph(gb_device *device, const gb_replay *replay, int64_t steps, gb_graph **made) {
+    gb_graph *graph = malloc(sizeof *graph);
+    if (!graph) return GB_FAIL_MEMORY("out of memory");
+    *graph = (gb_graph){.transcript.is_captured = true, .steps = steps, .kernels = steps * replay->kernels};
+    gb_status status = capture_steps(device, replay, graph);
+    if (status != GB_OK) {
+        gb_destroy_graph(graph);
+        return status;
+    }
+    gb_keep_graph(gb_use_gpu(device), graph);
+    *made = graph;
+    return GB_OK;
+}
+
+static gb_status launch_graph(gb_device *device, const gb_graph *graph, int64_t launches) {
     double start = seconds();
-    device->context->counters.kernels_launched -= steps * kernels; /* capturing counted one launch */
     for (int64_t done = 0, piece = FIRST_LAUNCHES;;) {
         for (int64_t end = gb_min(done + piece, launches); done < end; done++) {
-            GB_CUDA(cudaGraphLaunch(graph, gb_use_gpu(device)->stream));
-            device->context->counters.kernels_launched += steps * kernels;
+            GB_CUDA(cudaGraphLaunch(graph->executable, gb_use_gpu(device)->stream));
+            device->context->counters.kernels_launched += graph->kernels;
         }
         if (done == launches) return GB_OK;
-        GB_TRY(end_piece(device, 1 + done * steps, &start, &piece));
+        GB_TRY(end_piece(device, 1 + done * graph->steps, &start, &piece));
     }
 }
 
+/* The first step is always run without a graph. What it does shows whether a kept graph does the same. */
+static gb_status run_first_step(gb_device *device, const gb_replay *replay, int64_t steps, gb_graph **kept) {
+    gb_transcript first = {0};
+    gb_begin_transcript(device, &first);
+    gb_status status = gb_end_transcript(device, run_steps(device, replay, 0, 1));
+    if (status == GB_OK) status = gb_find_graph(gb_use_gpu(device), &first, steps, kept);
+    gb_release_transcript(&first);
+    return status;
+}
+
+/* How many steps a graph holds does not depend on the scan's length, so that one graph serves every length. */
 static gb_status run_as_graph(gb_device *device, gb_replay *replay) {
     int64_t rest = replay->steps - 1;
-    int64_t steps = gb_clamp(gb_min(GRAPH_KERNELS / replay->kernels, rest / 32), 1, 32),
-            launches = rest / steps;
-    GB_TRY(run_steps(device, replay, 0, 1));
+    int64_t steps = gb_clamp(GRAPH_KERNELS / replay->kernels, 1, 32);
+    int64_t launches = rest / steps;
+    bool may_be_graph =
+        !replay->host_decides && replay->kernels <= LARGEST_GRAPH && launches > 0 && gb_is_pooling();
+    gb_graph *graph = NULL;
     replay->how = "the host launches each kernel";
-    if (replay->host_decides || replay->kernels > LARGEST_GRAPH || launches < FEWEST_LAUNCHES ||
-        !gb_is_pooling())
-        return run_singly(device, replay);
-    replay->how = "they are replayed as a CUDA graph";
+    GB_TRY(may_be_graph ? run_first_step(device, replay, steps, &graph) : run_steps(device, replay, 0, 1));
+    if (may_be_graph && !graph && launches >= FEWEST_LAUNCHES)
+        GB_TRY(make_graph(device, replay, steps, &graph));
+    if (!graph) return run_singly(device, replay);
 
-    cudaGraphExec_t graph = NULL;
-    GB_TRY(capture(device, replay, steps, &graph));
-    gb_status status = launch_graph(device, graph, launches, steps, replay->kernels);
-    cudaGraphExecDestroy(graph); /* once its launches have finished */
-    GB_TRY(status);
+    replay->how = "they are replayed as a CUDA graph";
+    GB_TRY(launch_graph(device, graph, launches));
     return run_steps(device, replay, 1, rest % steps);
 }
 

@@ -5,7 +5,11 @@
 #include "base/util.h"
 #include "cuda/codegen.h"
 #include "cuda/module.h"
+#include "cuda/tiling.h"
+#include "cuda/transcript.h"
 #include "ops/ops.h"
+#include "routines/linalg/blas_layout.h"
+#include "shared/product.h"
 
 typedef struct {
     CUfunction function;
@@ -22,6 +26,9 @@ static gb_status build(gb_device *device, const gb_plan *plan, const gb_variant 
     if (status != GB_OK) free(source);
     GB_TRY(status);
     GB_TRY(gb_keep_text(device->context, source));
+    if (plan->product)
+        GB_DRIVER(gb_driver.set_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                          gb_tiling_shared_bytes(gb_tiling_of(plan->product))));
     int blocks = 1;
     gb_driver.occupancy(&blocks, function, variant->block, 0);
     *k = (kernel){function, source, blocks * gb_use_gpu(device)->multiprocessors, 0};
@@ -53,8 +60,9 @@ static int64_t count_parts(const gb_plan *plan, const gb_variant *v, const kerne
     return gb_clamp(gb_min(waves * k->resident_blocks / blocks, rounds / least_rounds), 1, 65535);
 }
 
-/* Lays out the Args of kernels/templates/access.cuh. */
-static void pack_arguments(const gb_plan *plan, const gb_launch *launch, int64_t *words) {
+/* Lays out the Args of kernels/templates/access.cuh, and returns its size. */
+static int64_t pack_arguments(const gb_plan *plan, const gb_launch *launch, int64_t *start) {
+    int64_t *words = start;
     memcpy(words, launch, sizeof *launch);
     words += sizeof *launch / sizeof *words;
     for (int axis = 0; axis < plan->axes; axis++) *words++ = plan->size[axis];
@@ -64,14 +72,15 @@ static void pack_arguments(const gb_plan *plan, const gb_launch *launch, int64_t
         for (int axis = 0; axis < plan->axes; axis++) *words++ = operand->stride[axis];
     }
     for (int i = 0; i < plan->scalar_count; i++) *words++ = plan->scalars[i].i64;
-    *words = 0;
+    *words++ = 0;
+    return (words - start) * (int64_t)sizeof *words;
 }
 
 enum {
     ARGUMENT_WORDS =
         sizeof(gb_launch) / 8 + GB_PLAN_AXES + (size_t)GB_MAX_OPERANDS * (2 + GB_PLAN_AXES) + GB_MAX_SCALARS + 1
 };
-_Static_assert(ARGUMENT_WORDS * 8 <= 4096, "kernel arguments are limited to 4 KB");
+_Static_assert(ARGUMENT_WORDS * 8 <= GB_MOST_ARGUMENT_BYTES, "kernel arguments are limited to 4 KB");
 
 /* Float32 draws straight into contiguous memory have a kernel that needs no compiling. */
 static bool is_bulk_fill(const gb_plan *plan, const gb_variant *v) {
@@ -79,6 +88,38 @@ static bool is_bulk_fill(const gb_plan *plan, const gb_variant *v) {
     return plan->instruction_count == 4 && plan->axes == 1 && !v->stepped && in[2].opcode == GB_RANDOM &&
            in[2].dtype == GB_F32 && v->operands[in[2].slot].vector && in[3].opcode == GB_STORE &&
            v->operands[in[3].slot].vector && plan->operands[in[3].slot].data;
+}
+
+/* A kernel that draws nothing is not told where the generator stands, so that its node in a kept graph need not
+ * change when that has moved. */
+static gb_clock clock_for(const gb_device *device, const gb_plan *plan) {
+    gb_clock clock = device->clock;
+    for (int i = 0; clock.base && i < plan->instruction_count; i++)
+        if (plan->instructions[i].opcode == GB_RANDOM) return clock;
+    clock.calls = 0;
+    clock.draws = 0;
+    return clock;
+}
+
+static gb_factor factor_of(const gb_tensor *t) { return (gb_factor){gb_data(t), gb_blas_layout(t).leading}; }
+
+/* A plan with two axes leaves room for the factors after its arguments. */
+static gb_status launch_product(gb_device *device, const gb_plan *plan, const kernel *k,
+                                const gb_launch *launch) {
+    const gb_product *product = plan->product;
+    const gb_tiling *tiling = gb_tiling_of(product);
+    gb_factors factors = {factor_of(product->left), factor_of(product->right), (int)product->depth,
+                          (float)product->alpha};
+    int64_t arguments[ARGUMENT_WORDS];
+    int64_t plan_bytes = pack_arguments(plan, launch, arguments);
+    memcpy((char *)arguments + plan_bytes, &factors, sizeof factors);
+    gb_kernel_launch how = {
+        .function = k->function,
+        .grid = {gb_ceil_div(product->columns, tiling->columns), gb_ceil_div(product->rows, tiling->rows)},
+        .block = GB_PRODUCT_THREADS,
+        .shared_bytes = gb_tiling_shared_bytes(tiling),
+        .argument_bytes = plan_bytes + (int64_t)sizeof factors};
+    return gb_launch_kernel(device, &how, arguments);
 }
 
 gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan) {
@@ -95,9 +136,14 @@ gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan) {
     if (!k->function) GB_TRY(build(device, plan, &v, k));
     plan->kind = gb_template_names[v.template], plan->source = k->source;
 
-    gb_launch launch = {plan->rows,   plan->row_length, gb_count_chunks(plan, v.template == GB_COLUMN),
-                        NULL,         gpu->tickets,     &device->mailbox->fault,
-                        device->clock};
+    gb_launch launch = {plan->rows,
+                        plan->row_length,
+                        gb_count_chunks(plan, v.template == GB_COLUMN),
+                        NULL,
+                        gpu->tickets,
+                        &device->mailbox->fault,
+                        clock_for(device, plan)};
+    if (plan->product) return launch_product(device, plan, k, &launch);
     int64_t blocks = count_blocks(plan, &v, launch.chunks),
             parts = count_parts(plan, &v, k, blocks, launch.chunks);
     if (blocks > INT32_MAX) return GB_FAIL("the operation is too large for one kernel; work in smaller pieces");
@@ -105,9 +151,8 @@ gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan) {
         parts > 1 ? blocks * parts * k->state_bytes * (v.template == GB_COLUMN ? 4 * v.block / v.team : 1) : 0;
     if (bytes) GB_TRY(gb_allocate(device, bytes, &launch.partials));
     int64_t arguments[ARGUMENT_WORDS];
-    pack_arguments(plan, &launch, arguments);
-    CUresult result = gb_driver.launch(k->function, blocks, parts, 1, v.block, 1, 1, 0, gpu->stream,
-                                       (void *[]){arguments}, NULL);
+    gb_kernel_launch how = {k->function, {blocks, parts}, v.block, 0, pack_arguments(plan, &launch, arguments)};
+    gb_status status = gb_launch_kernel(device, &how, arguments);
     gb_deallocate(device, launch.partials, bytes);
-    return gb_cuda_status((cudaError_t)result);
+    return status;
 }

@@ -4,6 +4,8 @@
 
 #include "base/util.h"
 #include "cuda/codegen.h"
+#include "cuda/tiling.h"
+#include "routines/linalg/blas_layout.h"
 
 enum { BLOCK = 256, UNROLL = 4, LARGEST_TEAM = 512 };
 
@@ -45,6 +47,7 @@ static int element_stores(const gb_plan *plan) {
 }
 
 bool gb_can_loop(const gb_plan *plan) {
+    if (plan->product) return false; /* a block would read what others wrote in the step before */
     return !plan->reduces || gb_count_chunks(plan, false) <= (int64_t)LARGEST_TEAM * UNROLL;
 }
 
@@ -88,12 +91,29 @@ static void classify_operand(const gb_plan *plan, int k, int element_bytes, gb_v
     v->operands[k].shift = (int8_t)operand->shift;
 }
 
+static bool is_aligned(const gb_tensor *factor) {
+    return (uintptr_t)gb_data(factor) % 16 == 0 && gb_blas_layout(factor).leading % 4 == 0;
+}
+
+static void classify_product(const gb_product *product, gb_variant *v) {
+    v->block = GB_PRODUCT_THREADS;
+    v->product.tiling = product->tiling;
+    v->product.operand = product->operand;
+    v->product.along_depth[0] = !gb_blas_layout(product->left).transposed;
+    v->product.along_depth[1] = gb_blas_layout(product->right).transposed;
+    v->product.aligned[0] = is_aligned(product->left);
+    v->product.aligned[1] = is_aligned(product->right);
+}
+
 size_t gb_choose_variant(gb_plan *plan, bool stepped, bool loop, gb_variant *v) {
     size_t bytes = offsetof(gb_variant, operands) + plan->operand_count * sizeof *v->operands;
     memset(v, 0, bytes);
     v->axes = plan->axes, v->outer_axes = plan->outer_axes, v->block = BLOCK, v->stepped = stepped,
     v->loop = loop;
-    if (!plan->reduces) {
+    if (plan->product) {
+        v->template = GB_PRODUCT;
+        classify_product(plan->product, v);
+    } else if (!plan->reduces) {
         int crossing = loop ? -1 : crossing_axis(plan);
         if (crossing >= 0) gb_plan_swap_axes(plan, crossing, plan->axes - 2);
         v->template = crossing >= 0 ? GB_TILE : GB_MAP;

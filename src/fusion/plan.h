@@ -63,6 +63,7 @@ typedef struct gb_plan {
     int64_t rows, row_length; /* both positive */
     const gb_instruction *instructions;
     const gb_scalar *scalars;
+    const struct gb_product *product; /* usually NULL; see product.h */
     const char *kind, *source; /* set by the back end, for f:explain(); they last as long as the context */
     gb_operand operands[GB_MAX_OPERANDS];
 } gb_plan;

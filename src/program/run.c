@@ -9,7 +9,7 @@
 
 #include "base/interrupt.h"
 #include "base/util.h"
-#include "program/stages.h"
+#include "program/products.h"
 #include "step/looper.h"
 
 /* How long an interrupt waits for the end of a step before it stops one halfway. */
@@ -43,8 +43,26 @@ static void follow_inner_loops(const runner *r, const gb_stage *stage) {
     }
 }
 
+/* A routine's kernels depend on nothing but its call and its scratch memory. One that draws hands its seed, the
+ * first parameter, to the back end in a way that lets a graph take another. */
+static void note_call(gb_device *device, const gb_call *call) {
+    int64_t head[] = {(intptr_t)call->routine, call->dtype, call->count};
+    device->note_fixed(device, head, sizeof head);
+    for (const gb_tensor *t = call->tensors; t < call->tensors + call->count; t++) {
+        int64_t view[] = {(intptr_t)gb_data(t), t->dtype, t->shape.ndim};
+        int64_t axes_bytes = t->shape.ndim * (int64_t)sizeof(int64_t);
+        device->note_fixed(device, view, sizeof view);
+        device->note_fixed(device, t->shape.size, axes_bytes);
+        device->note_fixed(device, t->stride, axes_bytes);
+    }
+    int first = call->routine->manner == GB_DRAWING;
+    device->note_fixed(device, &call->parameters[first],
+                       (GB_CALL_PARAMETERS - first) * (int64_t)sizeof(gb_scalar));
+}
+
 static gb_status run_kernel(const runner *r, const gb_stage *stage) {
     if (stage->plan) follow_inner_loops(r, stage);
+    if (!stage->plan && r->device->note_fixed) note_call(r->device, &stage->group->call);
     GB_TRY(gb_group_run(stage->group, stage->plan));
     return gb_is_host(r->device) ? gb_check_fault(r->device) : GB_OK;
 }
@@ -124,15 +142,20 @@ static const gb_operation *find_waiting(const gb_program *p) {
     return NULL;
 }
 
+static gb_trace trace_of(const gb_stage *stage) {
+    const gb_plan *plan = stage->plan;
+    if (!plan) return (gb_trace){gb_call_label(&stage->group->call)};
+    const char *kind = plan->kind ? plan->kind : "never run";
+    if (stage->product) return (gb_trace){kind, plan->source, stage->product->rows, stage->product->columns};
+    return (gb_trace){kind, plan->source, plan->rows, plan->row_length};
+}
+
 static void list_kernels(const gb_stage *stage, gb_explanation *e) {
     for (; stage; stage = stage->next) {
         list_kernels(stage->bodies[0], e);
         list_kernels(stage->bodies[1], e);
         if (!stage->group || e->count++ >= GB_EXPLAINED_KERNELS) continue;
-        const gb_plan *plan = stage->plan;
-        e->kernels[e->count - 1] = !plan ? (gb_trace){gb_call_label(&stage->group->call)}
-                                         : (gb_trace){plan->kind ? plan->kind : "never run", plan->source,
-                                                      plan->rows, plan->row_length};
+        e->kernels[e->count - 1] = trace_of(stage);
     }
 }
 
@@ -203,6 +226,7 @@ gb_status gb_run_program(gb_program *p, gb_explanation *explanation, bool *may_r
     gb_status status = gb_plan_stages(p, &stages);
     gb_step_outcome whole = {0};
     if (status == GB_OK) status = try_one_kernel(&stages, &whole);
+    if (status == GB_OK && !whole.ran) status = gb_join_products(&stages);
     if (status == GB_OK && !whole.ran) status = gb_place_temporaries(&stages);
     *may_retry = status != GB_OK && !whole.ran;
     if (status == GB_OK && !whole.ran) status = replay_stages(&stages, explanation);

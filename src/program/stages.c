@@ -128,6 +128,7 @@ gb_status gb_plan_stages(gb_program *p, gb_stages *s) {
 static void release_groups(const gb_stage *stage) {
     for (; stage; stage = stage->next) {
         if (stage->group) gb_group_release(stage->group, true);
+        if (stage->product_call) gb_group_release(stage->product_call, true);
         release_groups(stage->bodies[0]);
         release_groups(stage->bodies[1]);
     }

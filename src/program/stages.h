@@ -3,6 +3,7 @@
 #define GB_STAGES_H
 
 #include "fusion/planner.h"
+#include "fusion/product.h"
 #include "program/program.h"
 
 /* A kernel, a loop or branch around other stages, or a count of draws. */
@@ -10,6 +11,10 @@ typedef struct gb_stage {
     struct gb_stage *next;
     gb_group *group;
     gb_plan *plan; /* unless the group is a call */
+
+    /* Set by products.h, if the group's kernel works out a matrix product too. The call holds the factors. */
+    const gb_product *product;
+    const gb_group *product_call;
 
     const gb_operation *control;
     struct gb_stage *bodies[2];

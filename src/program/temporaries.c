@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "program/stages.h"
+#include "program/products.h"
 
 /* The loops and branches around a stage, from the innermost. */
 typedef struct nest {
@@ -36,6 +36,10 @@ static void find_lifetimes(gb_stages *s, const gb_stage *stage, const nest *arou
         for (int k = 0; g && k < g->outline.access_count; k++)
             if (g->accesses[k].storage && escapes(s, &g->accesses[k]))
                 note_use(s, g->accesses[k].storage, stage, around);
+        if (stage->product) {
+            note_use(s, stage->product->left->storage, stage, around);
+            note_use(s, stage->product->right->storage, stage, around);
+        }
         if (!stage->control) continue;
         if (stage->control->test.storage) note_use(s, stage->control->test.storage, stage, around);
         for (int i = 0; i < 2; i++)
@@ -57,7 +61,7 @@ static gb_status lend_block(gb_stages *s, gb_storage *storage, gb_lifetime *life
     struct gb_shared_block *block = find_free_block(s, storage->bytes, life->first);
     if (!block) {
         block = &s->blocks[s->block_count];
-        GB_TRY(gb_allocate(storage->device, storage->bytes, &block->data));
+        GB_TRY(gb_allocate_reserved(storage->device, storage->bytes, &block->data));
         block->bytes = storage->bytes;
         s->block_count++;
     }
@@ -104,6 +108,7 @@ static gb_status complete_plans(gb_stages *s, gb_stage *stage) {
         stage->plan = gb_program_allocate(s->program, sizeof *stage->plan);
         if (!stage->plan) return GB_NO_MEMORY;
         gb_group_plan(g, escaping, false, stage->plan);
+        if (stage->product) gb_attach_product(stage->product, stage->plan);
     }
     return GB_OK;
 }

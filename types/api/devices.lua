@@ -140,6 +140,7 @@ function gb.memory_limit(name) end
 ---@class gibbous.Counters
 ---@field kernels_compiled integer
 ---@field kernels_launched integer
+---@field graphs_captured integer CUDA graphs made for scans; a later scan of the same step uses the same one
 ---@field bytes_in_use integer
 ---@field bytes_peak integer
 
@@ -161,7 +162,7 @@ function gb.counters() end
 ---```
 function gb.reset_peak() end
 
----Collects garbage, and returns pooled blocks to the system.
+---Collects garbage, and returns pooled blocks and the CUDA graphs of earlier scans to the system.
 ---
 ---```lua
 ---gb.empty_cache()
