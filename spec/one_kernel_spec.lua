@@ -6,6 +6,9 @@ local h = require "spec.support.helpers"
 local KEEP = { keepdims = true }
 local emulated = package.loaded.emulator
 
+-- Enough to go round the rings of tagged words, except under the emulator and the sanitizers, which are slow.
+local STEPS = (emulated or os.getenv "GIBBOUS_POOL" == "0") and 3 or 70
+
 -- Each takes a size, and returns a step, its state, and the shape of its input's rows.
 local rules = {}
 
@@ -159,7 +162,7 @@ if h.with(h.gpu or emulated, "a GPU", "steps as one kernel") then
     for name, rule in pairs(rules) do
       it("equals its loop: " .. name, function()
         for _, size in ipairs(emulated and { 45 } or { 45, 301 }) do
-          check(rule, size, emulated and 4 or 70, "size " .. size) -- past a ring's depth
+          check(rule, size, STEPS, "size " .. size)
           blocks()
         end
       end)
@@ -167,7 +170,7 @@ if h.with(h.gpu or emulated, "a GPU", "steps as one kernel") then
       it("equals its loop under any layouts #kernels: " .. name, function()
         for seed = 1, 3 do
           core.limit_steps(emulated and 3 or 20, nil, seed)
-          check(rule, name == "stencil" and 220 or 45, emulated and 3 or 70, "seed " .. seed)
+          check(rule, name == "stencil" and 220 or 45, STEPS, "seed " .. seed)
           blocks()
         end
       end)

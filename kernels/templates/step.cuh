@@ -42,6 +42,7 @@ template <int SIZE, int PER, int BLOCKS, int BITS, int SHIFT> struct Axis {
     static constexpr int LANES = 1 << BITS, SLOTS = (PER + LANES - 1) / LANES;
     GB_MEMBER int first() { return BLOCKS == 1 ? 0 : min((int)blockIdx.x, BLOCKS - 1) * PER; }
     GB_MEMBER int count() { return SIZE % PER == 0 ? PER : min(PER, SIZE - first()); }
+    GB_MEMBER bool has(int index) { return (unsigned)(index - first()) < PER; }
     GB_MEMBER int turn(int slot) { return slot * LANES + (int)(threadIdx.x >> SHIFT & (LANES - 1)); }
     GB_MEMBER bool is_sure(int slot) { return (slot + 1) * LANES <= SIZE - (BLOCKS - 1) * PER; }
     GB_MEMBER bool inside(int slot) { return is_sure(slot) || turn(slot) < count(); }
@@ -62,6 +63,13 @@ template <int MASK> GB_INLINE int number_among() {
 __device__ constexpr int count_among(int mask) {
     return mask == 0 ? 1 : (mask & 1 ? 2 : 1) * count_among(mask >> 1);
 }
+
+/* A bit for each slot. */
+template <int SLOTS> struct Flags {
+    unsigned word[(SLOTS + 31) / 32];
+    GB_METHOD void set(int slot, bool on) { word[slot / 32] |= (unsigned)on << slot % 32; }
+    GB_METHOD bool operator[](int slot) const { return word[slot / 32] >> slot % 32 & 1; }
+};
 
 /* ---- Between blocks */
 

@@ -44,6 +44,10 @@ static double parts_cycles(const gb_merging *m, int parts) {
     return STATEMENT + each * (SHARED_ACCESS + 4) + merging_cycles(m, lanes);
 }
 
+static double share_of_edges(const gb_step_value *value) {
+    return 1.0 / value->layout.axis[gb_split_axis(&value->layout)].per_block;
+}
+
 static double compute_cycles(const gb_statement *s) {
     const gb_step_layout *layout = gb_layout_of(s);
     int slots = gb_slots(layout, GB_ALL_AXES);
@@ -51,7 +55,9 @@ static double compute_cycles(const gb_statement *s) {
     for (const gb_step_read *read = s->reads; read; read = read->next) {
         double count = gb_slots(layout, read->offset.axes) * gb_words_of(read->value->dtype);
         if (read->route == GB_FROM_MEMORY) cycles += count * MEMORY_ACCESS + (s->kind == GB_PREFETCH ? 0 : 200);
-        if (read->route == GB_POLLED) cycles += count * POLL;
+        if (read->route == GB_POLLED) cycles += count * 2 * POLL;
+        if (read->route == GB_NEARBY)
+            cycles += count * (2 * SHARED_ACCESS + share_of_edges(read->value) * POLL);
         if (read->route == GB_FROM_BLOCK || read->route == GB_GATHERED)
             cycles += count * SHARED_ACCESS * bank_conflicts(read->value, read->pure, layout);
     }
@@ -76,7 +82,8 @@ static double exchange_cycles(const gb_step *step, const gb_step_action *action)
         gb_merging m = gb_merging_of(&step->statements[i]);
         words += (double)gb_parts_elements(&m, m.blocks) * m.words;
     }
-    return EXCHANGE + step->blocks * (EXCHANGE_PER_BLOCK + words / 1000) + words / GB_STEP_THREADS * POLL;
+    return EXCHANGE + step->blocks * (EXCHANGE_PER_BLOCK + words / 1000) +
+           fmax(words, 2 * words - 2000) / GB_STEP_THREADS * POLL;
 }
 
 double gb_action_cycles(const gb_step *step, const gb_step_action *action) {
@@ -92,6 +99,8 @@ double gb_action_cycles(const gb_step *step, const gb_step_action *action) {
         const gb_step_value *value = step->cells[action->subject];
         int each = action->kind == GB_SEND ? MEMORY_ACCESS
                                            : SHARED_ACCESS * bank_conflicts(value, NULL, &value->layout);
+        if (action->kind == GB_SEND && value->sending == GB_EDGES_SENT)
+            each = (int)fmin(each, 2 + 2 * each * share_of_edges(value));
         return (double)gb_slots(&value->layout, GB_ALL_AXES) * gb_words_of(value->dtype) * each;
     }
     case GB_RECEIVE: return exchange_cycles(step, action);

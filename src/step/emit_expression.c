@@ -1,9 +1,8 @@
 /* emit_expression.c: writes the source for one element of a statement. `real` says whether its faults count. */
 #include <inttypes.h>
 
+#include "fusion/plan.h"
 #include "step/writer.h"
-
-enum { WRAPPING_GATHER = 2 };
 
 void gb_emit_slot(gb_writer_state *w, const gb_step_layout *layout, unsigned axes) {
     EMIT("0");
@@ -33,12 +32,28 @@ static void emit_own_register(gb_writer_state *w, const gb_step_read *read) {
     EMIT("]");
 }
 
+static void emit_nearby(gb_writer_state *w, const gb_step_value *value, const char *offset) {
+    int split = gb_split_axis(&value->layout);
+    const gb_axis_layout *a = &value->layout.axis[split];
+    EMIT("(Axis<%d, %d, %d, 0, 0>::has(%s / %" PRId64, a->size, a->per_block, a->blocks, offset,
+         value->whole.stride[split]);
+    if (split > 0) EMIT(" %% %d", a->size);
+    if (w->is_marking) {
+        EMIT(") ? 0 : edges%d[%s] = 1)", value->cell, offset);
+        return;
+    }
+    EMIT(") ? m%d[", value->cell);
+    gb_emit_copy_index(w, value, offset);
+    EMIT("] : r%d.read(%s, wait))", value->cell, offset);
+}
+
 static void emit_read(gb_writer_state *w, const gb_step_read *read, const char *offset) {
     const gb_step_value *value = read->value;
     switch (read->route) {
     case GB_OWN_REGISTER: emit_own_register(w, read); break;
     case GB_FROM_MEMORY: EMIT("p%d[%s]", value->word, offset); break;
     case GB_POLLED: EMIT("r%d.read(%s, wait)", value->cell, offset); break;
+    case GB_NEARBY: emit_nearby(w, value, offset); break;
     case GB_PRELOADED:
         EMIT("k%d[", read->preloaded_by->number);
         gb_emit_slot(w, gb_layout_of(read->statement), read->offset.axes);
@@ -72,7 +87,7 @@ int gb_emit_conversion(gb_writer_state *w, int name, gb_dtype from, gb_dtype to)
 static int emit_gather(gb_writer_state *w, const gb_expression *e, const gb_node *node, const int *args) {
     bool is_small = e->read->value->home == GB_IN_REGISTERS;
     int position = declare(w, is_small ? GB_I32 : GB_I64);
-    if (node->op == WRAPPING_GATHER)
+    if (node->op == GB_WRAPPING)
         EMIT("e%d < e%d ? e%d : e%d - e%d;\n", args[1], args[2], args[1], args[1], args[2]);
     else
         EMIT("position_of(e%d, e%d, %d, real && wait.arrived, args.fault);\n", args[1], args[2], node->op);
@@ -81,7 +96,7 @@ static int emit_gather(gb_writer_state *w, const gb_expression *e, const gb_node
     char text[16];
     snprintf(text, sizeof text, "e%d", offset);
     int name = declare(w, node->result);
-    if (node->op != WRAPPING_GATHER) EMIT("e%d < 0 ? 0 : ", position);
+    if (node->op != GB_WRAPPING) EMIT("e%d < 0 ? 0 : ", position);
     emit_read(w, e->read, text);
     EMIT(";\n");
     return name;
@@ -137,4 +152,14 @@ int gb_emit_expression(gb_writer_state *w, const gb_expression *e, gb_dtype dtyp
         EMIT("%s", e->text);
     EMIT(";\n");
     return fits_as_it_is ? name : gb_emit_conversion(w, name, e->dtype, dtype);
+}
+
+void gb_emit_marks(gb_writer_state *w, const gb_expression *e) {
+    if (e->read && e->read->route == GB_NEARBY && e->read->value->sending == GB_EDGES_SENT) {
+        w->is_marking = true;
+        gb_emit_expression(w, e, e->dtype);
+        w->is_marking = false;
+        return;
+    }
+    for (int i = 0; i < e->arity; i++) gb_emit_marks(w, e->args[i]);
 }

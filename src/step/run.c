@@ -137,7 +137,10 @@ static gb_status launch_pieces(const gb_step *step, const compiled *c, gb_step_l
 static gb_status run(const gb_step *step, const compiled *c, gb_step_outcome *outcome) {
     gb_device *device = step->program.device;
     gb_step_launch launch = {c->function, c->blocks, c->emitted.shared_bytes, NULL, c->emitted.scratch_bytes};
-    GB_TRY(gb_allocate(device, launch.scratch_bytes, &launch.scratch));
+    if (gb_allocate(device, launch.scratch_bytes, &launch.scratch) != GB_OK) {
+        snprintf(outcome->obstacle, sizeof outcome->obstacle, "there is no memory for its blocks' exchanges");
+        return GB_OK;
+    }
     outcome->ran = true;
     outcome->kernel = (gb_trace){"step", c->emitted.source, c->blocks, GB_STEP_THREADS};
     gb_status status = launch_pieces(step, c, &launch, &outcome->steps_done);
