@@ -24,9 +24,11 @@ static double kernel_cycles(const gb_group *g, bool from_host) {
     if (!call->routine) return cycles;
     for (int i = 0; i < call->count; i++)
         cycles += 4.0 * (double)gb_numel(&call->tensors[i].shape) / BYTES_A_CYCLE;
-    if (call->routine == &gb_routines[GB_RT_matmul])
-        return 2 * cycles + (double)gb_numel(&call->tensors[0].shape) * (double)call->tensors[1].shape.size[2] /
-                                PRODUCTS_A_CYCLE;
+    if (call->routine == &gb_routines[GB_RT_matmul]) {
+        double products = (double)gb_numel(&call->tensors[0].shape) * (double)call->tensors[1].shape.size[2];
+        bool joins_its_user = call->dtype == GB_F32; /* most do: see products.c */
+        return (joins_its_user ? 1 : 2) * cycles + products / PRODUCTS_A_CYCLE;
+    }
     bool sorts = call->routine == &gb_routines[GB_RT_argsort] || call->routine == &gb_routines[GB_RT_scatter];
     return cycles * (sorts ? 8 : 2);
 }
