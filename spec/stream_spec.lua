@@ -20,6 +20,18 @@ h.each_device("a memory limit", function(device)
     assert.same({ gb.memory_info().total, 4 * LIMIT }, { gb.memory_limit(), gb.ones(4 * LIMIT):sum() })
   end)
 
+  it("collects garbage to make room for an empty result too", function()
+    local nothing = gb.zeros(0)
+    for _, make in ipairs { nothing.exp, nothing.cumsum } do
+      local filling = { gb.ones(LIMIT) }
+      collectgarbage()
+      gb.set_memory_limit(gb.memory_info().in_use)
+      filling[1] = nil
+      assert.same({ 0, 0 }, { #filling, #make(nothing) })
+      gb.set_memory_limit(nil)
+    end
+  end)
+
   it("must be a size that holds what is in use", function()
     local held = gb.ones(LIMIT)
     h.fails("free tensors first", gb.set_memory_limit, LIMIT)

@@ -1,13 +1,14 @@
 /* product.cuh: a small matrix product, and then a plan without reductions that uses it.
  * Contract  The plan's two axes are the product's rows and columns, and take_product gives it the product in
  *           place of one of its loads. The plan writes to neither factor. All arithmetic is float32, in an
- * order that depends on the GB_ constants alone. Split     A block has a tile of the product. A small product
- * has few tiles unless they are small, so the block's threads form slices, each of which sums the whole tile
- * over its own share of the depth. With 256 threads, a tile of 16 x 32 and 4 x 4 sums a thread, there are 8
- * slices of 32 threads; of every 128 terms, slice 0 adds the first 16, slice 1 the next 16, and so on. The
- * slices' sums then meet in shared memory, and a thread takes each chunk of the tile through the plan. Bound
- * Latency, and then the bandwidth of the second-level cache, from which each block reads all of its rows of the
- * left factor and columns of the right. */
+ *           order that depends on the GB_ constants alone.
+ * Split     A block has a tile of the product. A small product has few tiles unless they are small, so the
+ *           block's threads form slices, each of which sums the whole tile over its own share of the depth.
+ *           With 256 threads, a tile of 16 x 32 and 4 x 4 sums a thread, there are 8 slices of 32 threads; of
+ *           every 128 terms, slice 0 adds the first 16, slice 1 the next 16, and so on. The slices' sums then
+ *           meet in shared memory, and a thread takes each chunk of the tile through the plan.
+ * Bound     Latency, and then the bandwidth of the second-level cache, from which each block reads all of its
+ *           rows of the left factor and columns of the right. */
 #include "shared/product.h"
 
 /* A line is a row of the left factor or a column of the right. A panel holds GB_PANEL_DEPTH terms of a tile's

@@ -1,9 +1,9 @@
 /* step.cuh: what the kernel of a whole step is written with. src/step/ generates the rest.
  * Contract  GB_BLOCKS blocks of THREADS threads, all resident at once, run steps args.first to args.end - 1.
  *           args.scratch is zero at the launch. Same bits on every run.
- * Split     Each tensor lies in registers, by an Axis for each of its axes. Threads of one block pass values
- * through shared memory, and blocks through tagged words: see Ring. Bound     Latency: of barriers, of shuffles
- * and, above all, of each exchange between blocks. */
+ * Split     Each tensor lies in registers, by an Axis for each of its axes. Threads of one block pass
+ *           values through shared memory, and blocks through tagged words: see Ring.
+ * Bound     Latency: of barriers, of shuffles and, above all, of each exchange between blocks. */
 #include "shared/fault.h"
 #include "shared/math.h"
 #include "shared/moments.h"

@@ -161,7 +161,7 @@ local rules = {
       local function step(x)
         local drive = w:matmul(x)
         local y = (drive - inhibition:matmul(drive:relu())):relu()
-        w:add_(1e-4 * (y * (y - threshold)):outer(x))
+        w:add_(1e-5 * (y * (y - threshold)):outer(x))
         threshold:lerp_(y * y, 0.02)
       end
       return step, { gb.randn(n, 333) }, { w, threshold }

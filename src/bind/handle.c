@@ -45,6 +45,12 @@ static gb_tensor *push_owner(lua_State *L, const gb_context *context) {
 
 gb_tensor *gb_push_unset(lua_State *L) { return push_owner(L, gb_state(L)); }
 
+static void allocate_or_collect(lua_State *L, gb_storage *storage) {
+    if (gb_storage_allocate(storage) == GB_OK) return;
+    gb_collect_fully(L);
+    gb_check(L, gb_storage_allocate(storage));
+}
+
 gb_tensor *gb_push_result(lua_State *L, gb_device *device, gb_dtype dtype, const gb_shape *shape) {
     gb_check(L, gb_check_size(shape));
     gb_pace_collector(L, device->context, gb_numel(shape) * gb_dtype_size(dtype));
@@ -52,14 +58,14 @@ gb_tensor *gb_push_result(lua_State *L, gb_device *device, gb_dtype dtype, const
     gb_check(L, gb_tensor_new(t, device, dtype, shape, GB_REACHABLE));
     gb_program *program = device->context->recording;
     if (program) gb_check(L, gb_program_declare(program, t->storage, program->body));
+    /* No kernel stores an empty result, so no flush would collect garbage to make room for it. */
+    if (!program && t->storage->bytes == 0) allocate_or_collect(L, t->storage);
     return t;
 }
 
 gb_tensor *gb_push_allocated(lua_State *L, gb_device *device, gb_dtype dtype, const gb_shape *shape) {
     gb_tensor *t = gb_push_result(L, device, dtype, shape);
-    if (gb_storage_allocate(t->storage) == GB_OK) return t;
-    gb_collect_fully(L);
-    gb_check(L, gb_storage_allocate(t->storage));
+    allocate_or_collect(L, t->storage);
     return t;
 }
 

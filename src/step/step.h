@@ -4,8 +4,8 @@
  *   values.c       decides where each storage lives, and which operations are folded into their readers
  *   signature.c    all that the kernel depends on, which is the key of the cache, and the kernel's arguments
  *   statements.c   builds an expression for each operation that is left
- *   search.c       tries layouts (layout.c), and keeps those whose schedule (routes.c, schedule.c, costs.c) is
- * quickest emit.c         writes the source, over kernels/templates/step.cuh
+ *   search.c       tries layouts (layout.c), and keeps the quickest, by routes.c, schedule.c and costs.c
+ *   emit.c         writes the source, over kernels/templates/step.cuh
  *
  * The idea is that every element has an owner. A tensor that the step writes lies in registers, spread over
  * threads and perhaps blocks by its layout, and each thread computes the elements that it holds. An operand is

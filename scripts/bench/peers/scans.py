@@ -151,7 +151,7 @@ def bcm(n: int) -> Rule:
         w, threshold = state
         drive = w @ x
         y = jax.nn.relu(drive - inhibition @ jax.nn.relu(drive))
-        return w + 1e-4 * jnp.outer(y * (y - threshold), x), threshold + 0.02 * (y * y - threshold)
+        return w + 1e-5 * jnp.outer(y * (y - threshold), x), threshold + 0.02 * (y * y - threshold)
 
     return step, (1 - eye(50)) * 0.02, (randn(50, 333) * 0.05, zeros(50) + 1), randn(n, 333)
 
