@@ -79,6 +79,13 @@ GB_INLINE gb_u64 read_word(const gb_u64 *word) {
     asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(word));
     return seen;
 }
+/* Without a branch, so that one read need not end before the next begins. */
+GB_INLINE gb_u64 read_word_if(bool wanted, const gb_u64 *word, gb_u64 otherwise) {
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.relaxed.gpu.global.u64 %0, [%1]; }"
+                 : "+l"(otherwise)
+                 : "l"(word), "r"((unsigned)wanted));
+    return otherwise;
+}
 GB_INLINE void write_word(gb_u64 *word, gb_u64 value) {
     asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(word), "l"(value));
 }
@@ -153,6 +160,20 @@ template <class T, int COUNT, int DEPTH> struct Ring {
             parts[w] = (unsigned)word;
         }
         T value;
+        memcpy(&value, parts, sizeof value);
+        return value;
+    }
+
+    /* The same, unless the element is in this block's own part, as part[place]. */
+    GB_METHOD T read_nearby(bool is_own, const T *part, int place, int i, Wait &wait) const {
+        T value = part[is_own ? place : 0];
+        unsigned parts[WORDS] = {};
+        memcpy(parts, &value, sizeof value);
+        GB_EACH(w, WORDS) {
+            gb_u64 word = read_word_if(!is_own, at(i) + w, (gb_u64)turn << 32 | parts[w]);
+            wait.arrived &= word >> 32 == turn;
+            parts[w] = (unsigned)word;
+        }
         memcpy(&value, parts, sizeof value);
         return value;
     }

@@ -45,7 +45,8 @@ static void bind_operands(gb_group *g, uint64_t escaping, bool may_skip_stores, 
         bool has_memory = a->storage && (escapes || a->loaded || a->anywhere);
         operand->data = has_memory ? (char *)a->storage->data + a->offset * gb_dtype_size(a->dtype) : NULL;
         bind_motion(g, a->motion, operand);
-        operand->stored = escapes || (may_skip_stores && a->written && a->storage->ownership != GB_INTERNAL);
+        bool is_visible = a->storage && a->storage->ownership != GB_INTERNAL;
+        operand->stored = escapes || (may_skip_stores && a->written && is_visible);
         if (!operand->stored) continue;
         g->instructions[plan->instruction_count++] = (gb_instruction){.opcode = GB_STORE,
                                                                       .dtype = a->dtype,

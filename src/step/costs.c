@@ -57,7 +57,7 @@ static double compute_cycles(const gb_statement *s) {
         if (read->route == GB_FROM_MEMORY) cycles += count * MEMORY_ACCESS + (s->kind == GB_PREFETCH ? 0 : 200);
         if (read->route == GB_POLLED) cycles += count * 2 * POLL;
         if (read->route == GB_NEARBY)
-            cycles += count * (2 * SHARED_ACCESS + share_of_edges(read->value) * POLL);
+            cycles += count * (4 * SHARED_ACCESS + share_of_edges(read->value) * POLL);
         if (read->route == GB_FROM_BLOCK || read->route == GB_GATHERED)
             cycles += count * SHARED_ACCESS * bank_conflicts(read->value, read->pure, layout);
     }

@@ -6,7 +6,7 @@
 
 typedef gb_writer_state writer;
 
-enum { RING_BYTES = 32 << 20, DEEPEST_RING = 64, SHALLOWEST_RING = 4, LINE_WORDS = 16 };
+enum { RING_BYTES = 16 << 20, DEEPEST_RING = 64, SHALLOWEST_RING = 4, LINE_WORDS = 16 };
 
 /* Opens loops over a thread's slots along some axes of a layout. In them i0, i1 and so on are its position, and
  * `real` says that it is no repeat of another. */

@@ -35,6 +35,7 @@ static void emit_own_register(gb_writer_state *w, const gb_step_read *read) {
 static void emit_nearby(gb_writer_state *w, const gb_step_value *value, const char *offset) {
     int split = gb_split_axis(&value->layout);
     const gb_axis_layout *a = &value->layout.axis[split];
+    if (!w->is_marking) EMIT("r%d.read_nearby", value->cell);
     EMIT("(Axis<%d, %d, %d, 0, 0>::has(%s / %" PRId64, a->size, a->per_block, a->blocks, offset,
          value->whole.stride[split]);
     if (split > 0) EMIT(" %% %d", a->size);
@@ -42,9 +43,9 @@ static void emit_nearby(gb_writer_state *w, const gb_step_value *value, const ch
         EMIT(") ? 0 : edges%d[%s] = 1)", value->cell, offset);
         return;
     }
-    EMIT(") ? m%d[", value->cell);
+    EMIT("), m%d, ", value->cell);
     gb_emit_copy_index(w, value, offset);
-    EMIT("] : r%d.read(%s, wait))", value->cell, offset);
+    EMIT(", %s, wait)", offset);
 }
 
 static void emit_read(gb_writer_state *w, const gb_step_read *read, const char *offset) {

@@ -7,8 +7,6 @@ enum {
     MOST_REGISTERS = 190, /* for values, of the 255 that a thread may have */
     /* Elements. Each block fetches all of a smaller value, and only what it needs of a larger. */
     MOST_GATHERED = 4096,
-    LEAST_WITH_INTERIOR =
-        4, /* rows in a block. With fewer, nearly all are edges, and picking them costs more */
     MOST_PART_WORDS = 8192,
 };
 
@@ -36,8 +34,7 @@ static enum gb_route route_of(const gb_step_read *read, const gb_step_layout *re
     if (in_own_thread) return GB_OWN_REGISTER;
     if (in_own_block) return GB_FROM_BLOCK;
     if (gb_numel(&read->value->whole.shape) <= MOST_GATHERED) return GB_GATHERED;
-    bool has_interior = home->axis[gb_split_axis(home)].per_block >= LEAST_WITH_INTERIOR;
-    return is_alike && read->is_steady && has_interior ? GB_NEARBY : GB_POLLED;
+    return is_alike && read->is_steady ? GB_NEARBY : GB_POLLED;
 }
 
 static bool reads_the_same(const gb_step_read *a, const gb_step_read *b) {

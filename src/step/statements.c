@@ -120,7 +120,7 @@ static bool moves(const gb_index *offset) { return strpbrk(offset->text, "cv") !
 static gb_expression *read_view(builder *b, const gb_tensor *view, const gb_index *at, int ndim) {
     gb_step_value *value = gb_value_of(b->step, view->storage);
     const gb_tensor *whole = &value->whole;
-    gb_index offset = offset_of(b, view, at, ndim), indices[GB_MAX_AXES];
+    gb_index offset = offset_of(b, view, at, ndim), indices[GB_MAX_AXES] = {0};
     int matches[GB_MAX_AXES];
     gb_match_axes(b->step, value, view, matches);
     bool is_own_element =
@@ -137,7 +137,7 @@ static gb_expression *read_view(builder *b, const gb_tensor *view, const gb_inde
     }
     if (value->home == GB_FOLDED && !b->step->reason) {
         const gb_step_operation *writer = &b->step->operations[value->writer];
-        gb_index there[GB_MAX_AXES];
+        gb_index there[GB_MAX_AXES] = {0};
         unsqueeze(domain_of(writer->op), indices, there);
         return compute(b, writer, there);
     }
@@ -295,7 +295,7 @@ static void run_over(builder *b, const gb_shape *domain, unsigned reduced, gb_in
 static void build_reduction(builder *b, const gb_step_operation *entry) {
     const gb_node *node = &entry->op->node;
     gb_statement *s = b->statement;
-    gb_index at[GB_MAX_AXES];
+    gb_index at[GB_MAX_AXES] = {0};
     s->kind = GB_REDUCTION;
     s->target->reduction = s;
     run_over(b, node->domain, node->reduced, at);
@@ -312,7 +312,7 @@ static void build_map(builder *b, const gb_step_operation *entry) {
     const gb_operation *op = entry->op;
     const gb_tensor *out = gb_output_of(op);
     gb_statement *s = b->statement;
-    gb_index at[GB_MAX_AXES];
+    gb_index at[GB_MAX_AXES] = {0};
     if (s->target->home == GB_IN_MEMORY) {
         run_over(b, &out->shape, 0, at);
         add_motion_conditions(b, out->motion);
@@ -342,7 +342,7 @@ static void build_statement(builder *b, const gb_step_operation *entry, gb_state
     if (op->kind == GB_NODE && op->node.opcode == GB_REDUCE) {
         build_reduction(b, entry);
     } else if (op->kind == GB_CALL && op->call.routine == &gb_routines[GB_RT_cumsum]) {
-        gb_index at[GB_MAX_AXES];
+        gb_index at[GB_MAX_AXES] = {0};
         s->kind = GB_RUNNING_SUM;
         run_over(b, domain_of(op), 1U << 1, at);
         s->inputs[0] = read_view(b, &op->call.tensors[0], at, 3);
