@@ -5,7 +5,7 @@ local publish = require "gibbous.support.publish"
 local gb = core.gb
 
 -- A float32 draw is one of 2^24 values, so it is below 1e-12 as often as it is below 6e-8. A float64 draw starts
--- with the same 24 bits, and decides the outcomes that are rarer than this.
+-- with the same 24 bits, and decides the outcomes that are rarer than this. core.below_chance has the same bound.
 local RARE = 2 ^ -16
 
 local plain, fused = {}, {}
@@ -106,10 +106,8 @@ end
 ---@param options? { out?: gibbous.Tensor }
 ---@return gibbous.Tensor
 local function trials(p, options)
-  if p:dtype() == "float32" then
-    p = gb.where(p:lt(RARE), p, (p * 2 ^ 24):ceil() * 2 ^ -24) -- rounded up, so that only 24 bits count
-  end
-  return gb.rand(p:shape(), { dtype = "float64", device = p:device() }):lt(p, options)
+  local below = p:dtype() == "float32" and core.below_chance or gb.lt
+  return below(gb.rand(p:shape(), { dtype = "float64", device = p:device() }), p, options)
 end
 
 ---1 with probability p, else 0, in the type of p.
