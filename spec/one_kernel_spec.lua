@@ -176,18 +176,6 @@ if h.with(h.gpu or emulated, "a GPU", "steps as one kernel") then
       end)
     end
 
-    it("sends only the edges of a block's part of a large field #kernels", function()
-      local function diffusion(n)
-        local u = gb.rand(n, 83)
-        return function(x)
-          u:add_(0.1 * (u:roll(1, 1) + u:roll(-2, 1) + u:roll(1, 2) - 3 * u + x))
-        end, { u }, {}
-      end
-      core.limit_steps(emulated and 3 or 20, 48 << 10)
-      check(diffusion, emulated and 250 or 1201, STEPS, "a field")
-      assert.truthy(blocks() > 1 and gb.explain():find "edges%d")
-    end)
-
     it("gets a smaller plan, or several kernels, on a smaller chip", function()
       local size, steps = emulated and 250 or 600, emulated and 2 or 70
       core.limit_steps(emulated and 2 or 24, 16 << 10)

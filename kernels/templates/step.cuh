@@ -42,7 +42,6 @@ template <int SIZE, int PER, int BLOCKS, int BITS, int SHIFT> struct Axis {
     static constexpr int LANES = 1 << BITS, SLOTS = (PER + LANES - 1) / LANES;
     GB_MEMBER int first() { return BLOCKS == 1 ? 0 : min((int)blockIdx.x, BLOCKS - 1) * PER; }
     GB_MEMBER int count() { return SIZE % PER == 0 ? PER : min(PER, SIZE - first()); }
-    GB_MEMBER bool has(int index) { return (unsigned)(index - first()) < PER; }
     GB_MEMBER int turn(int slot) { return slot * LANES + (int)(threadIdx.x >> SHIFT & (LANES - 1)); }
     GB_MEMBER bool is_sure(int slot) { return (slot + 1) * LANES <= SIZE - (BLOCKS - 1) * PER; }
     GB_MEMBER bool inside(int slot) { return is_sure(slot) || turn(slot) < count(); }
@@ -64,13 +63,6 @@ __device__ constexpr int count_among(int mask) {
     return mask == 0 ? 1 : (mask & 1 ? 2 : 1) * count_among(mask >> 1);
 }
 
-/* A bit for each slot. */
-template <int SLOTS> struct Flags {
-    unsigned word[(SLOTS + 31) / 32];
-    GB_METHOD void set(int slot, bool on) { word[slot / 32] |= (unsigned)on << slot % 32; }
-    GB_METHOD bool operator[](int slot) const { return word[slot / 32] >> slot % 32 & 1; }
-};
-
 /* ---- Between blocks */
 
 #ifdef __CUDACC__
@@ -78,13 +70,6 @@ GB_INLINE gb_u64 read_word(const gb_u64 *word) {
     gb_u64 seen;
     asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(word));
     return seen;
-}
-/* Without a branch, so that one read need not end before the next begins. */
-GB_INLINE gb_u64 read_word_if(bool wanted, const gb_u64 *word, gb_u64 otherwise) {
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.relaxed.gpu.global.u64 %0, [%1]; }"
-                 : "+l"(otherwise)
-                 : "l"(word), "r"((unsigned)wanted));
-    return otherwise;
 }
 GB_INLINE void write_word(gb_u64 *word, gb_u64 value) {
     asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(word), "l"(value));
@@ -160,20 +145,6 @@ template <class T, int COUNT, int DEPTH> struct Ring {
             parts[w] = (unsigned)word;
         }
         T value;
-        memcpy(&value, parts, sizeof value);
-        return value;
-    }
-
-    /* The same, unless the element is in this block's own part, as part[place]. */
-    GB_METHOD T read_nearby(bool is_own, const T *part, int place, int i, Wait &wait) const {
-        T value = part[is_own ? place : 0];
-        unsigned parts[WORDS] = {};
-        memcpy(parts, &value, sizeof value);
-        GB_EACH(w, WORDS) {
-            gb_u64 word = read_word_if(!is_own, at(i) + w, (gb_u64)turn << 32 | parts[w]);
-            wait.arrived &= word >> 32 == turn;
-            parts[w] = (unsigned)word;
-        }
         memcpy(&value, parts, sizeof value);
         return value;
     }

@@ -44,10 +44,6 @@ static double parts_cycles(const gb_merging *m, int parts) {
     return STATEMENT + each * (SHARED_ACCESS + 4) + merging_cycles(m, lanes);
 }
 
-static double share_of_edges(const gb_step_value *value) {
-    return 1.0 / value->layout.axis[gb_split_axis(&value->layout)].per_block;
-}
-
 static double compute_cycles(const gb_statement *s) {
     const gb_step_layout *layout = gb_layout_of(s);
     int slots = gb_slots(layout, GB_ALL_AXES);
@@ -56,8 +52,6 @@ static double compute_cycles(const gb_statement *s) {
         double count = gb_slots(layout, read->offset.axes) * gb_words_of(read->value->dtype);
         if (read->route == GB_FROM_MEMORY) cycles += count * MEMORY_ACCESS + (s->kind == GB_PREFETCH ? 0 : 200);
         if (read->route == GB_POLLED) cycles += count * 2 * POLL;
-        if (read->route == GB_NEARBY)
-            cycles += count * (4 * SHARED_ACCESS + share_of_edges(read->value) * POLL);
         if (read->route == GB_FROM_BLOCK || read->route == GB_GATHERED)
             cycles += count * SHARED_ACCESS * bank_conflicts(read->value, read->pure, layout);
     }
@@ -99,8 +93,6 @@ double gb_action_cycles(const gb_step *step, const gb_step_action *action) {
         const gb_step_value *value = step->cells[action->subject];
         int each = action->kind == GB_SEND ? MEMORY_ACCESS
                                            : SHARED_ACCESS * bank_conflicts(value, NULL, &value->layout);
-        if (action->kind == GB_SEND && value->sending == GB_EDGES_SENT)
-            each = (int)fmin(each, 2 + 2 * each * share_of_edges(value));
         return (double)gb_slots(&value->layout, GB_ALL_AXES) * gb_words_of(value->dtype) * each;
     }
     case GB_RECEIVE: return exchange_cycles(step, action);

@@ -207,11 +207,6 @@ static void emit_send(writer *w, const gb_step_value *value) {
     EMIT("    r%d.begin_sending(grid);\n", value->cell);
     open_value(w, value);
     emit_if_owner(w, &value->layout, true);
-    if (value->sending == GB_EDGES_SENT) {
-        EMIT("if (");
-        emit_register(w, 'u', value->cell, &value->layout, GB_ALL_AXES);
-        EMIT(") ");
-    }
     EMIT("r%d.send(at, ", value->cell);
     emit_own(w, value);
     EMIT(");\n");
@@ -342,12 +337,7 @@ static void declare_value(writer *w, gb_step_source *e, const gb_step_value *val
     EMIT("    %s v%d[%d] = {};\n", type, value->cell, gb_slots(&value->layout, GB_ALL_AXES));
     if (value->copy != GB_NO_COPY)
         declare_shared(w, e, 'm', value->cell, type, gb_copy_elements(value) * gb_dtype_size(value->dtype));
-    if (value->sending == GB_EDGES_SENT) {
-        EMIT("    gb_u8 *const edges%d = (gb_u8 *)args.scratch + %" PRId64 ";\n", value->cell,
-             e->scratch_bytes);
-        e->scratch_bytes += gb_round_up(gb_numel(&value->whole.shape), 8L * LINE_WORDS);
-    }
-    if (value->sending != GB_NOT_SENT)
+    if (value->is_sent)
         declare_ring(w, e, 'r', value->cell, type, gb_numel(&value->whole.shape), gb_words_of(value->dtype));
     if (!value->lasting) return;
     open_value(w, value);
@@ -386,29 +376,6 @@ static void declare_statement(writer *w, gb_step_source *e, const gb_statement *
     declare_ring(w, e, 'q', s->number, type, gb_parts_elements(&m, m.blocks), m.words);
 }
 
-/* A stencil needs only the edges of each block's part. Rather than work out which elements those are, the
- * readers mark what they will want before the loop, and the owners then keep a flag, uN, for each slot. */
-static void mark_edges(writer *w, const gb_statement *s) {
-    if (!polls(s)) return;
-    EMIT("    { Wait wait;\n");
-    open_slots(w, gb_layout_of(s), GB_ALL_AXES);
-    EMIT("        if (%s) {\n",
-         s->condition && !gb_output_of(s->operation->op)->motion ? s->condition : "true");
-    for (int i = 0; i < 2 && s->inputs[i]; i++) gb_emit_marks(w, s->inputs[i]);
-    EMIT("        }\n");
-    close_slots(w);
-    EMIT("    }\n");
-}
-
-static void flag_edges(writer *w, const gb_step_value *value) {
-    EMIT("    Flags<%d> u%d = {};\n", gb_slots(&value->layout, GB_ALL_AXES), value->cell);
-    open_value(w, value);
-    EMIT("        u%d.set(", value->cell);
-    gb_emit_slot(w, &value->layout, GB_ALL_AXES);
-    EMIT(", edges%d[at]);\n", value->cell);
-    close_slots(w);
-}
-
 static void write_back(writer *w, const gb_step_value *value) {
     open_value(w, value);
     emit_if_owner(w, &value->layout, true);
@@ -439,11 +406,7 @@ static void emit_kernel(writer *w, gb_step_source *e) {
     EMIT("    Grid grid = {args.scratch};\n    gb_i64 calls = args.calls;\n");
     for (int i = 0; i < step->program.variable_count; i++) declare_value(w, e, &values[i]);
     for (int i = 0; i < step->statement_count; i++) declare_statement(w, e, &step->statements[i]);
-    for (int i = 0; i < step->statement_count; i++) mark_edges(w, &step->statements[i]);
-    EMIT("    grid.barrier();\n");
-    for (int i = 0; i < step->cell_count; i++)
-        if (step->cells[i]->sending == GB_EDGES_SENT) flag_edges(w, step->cells[i]);
-    EMIT("\n#pragma unroll 1\n    for (gb_i64 step = args.first; step < args.end; step++) "
+    EMIT("    grid.barrier();\n\n#pragma unroll 1\n    for (gb_i64 step = args.first; step < args.end; step++) "
          "{\n");
     EMIT("    const gb_i64 c0 = step;\n");
     for (int i = 0; i < step->action_count; i++) emit_action(w, &step->actions[i]);

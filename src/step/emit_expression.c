@@ -32,29 +32,12 @@ static void emit_own_register(gb_writer_state *w, const gb_step_read *read) {
     EMIT("]");
 }
 
-static void emit_nearby(gb_writer_state *w, const gb_step_value *value, const char *offset) {
-    int split = gb_split_axis(&value->layout);
-    const gb_axis_layout *a = &value->layout.axis[split];
-    if (!w->is_marking) EMIT("r%d.read_nearby", value->cell);
-    EMIT("(Axis<%d, %d, %d, 0, 0>::has(%s / %" PRId64, a->size, a->per_block, a->blocks, offset,
-         value->whole.stride[split]);
-    if (split > 0) EMIT(" %% %d", a->size);
-    if (w->is_marking) {
-        EMIT(") ? 0 : edges%d[%s] = 1)", value->cell, offset);
-        return;
-    }
-    EMIT("), m%d, ", value->cell);
-    gb_emit_copy_index(w, value, offset);
-    EMIT(", %s, wait)", offset);
-}
-
 static void emit_read(gb_writer_state *w, const gb_step_read *read, const char *offset) {
     const gb_step_value *value = read->value;
     switch (read->route) {
     case GB_OWN_REGISTER: emit_own_register(w, read); break;
     case GB_FROM_MEMORY: EMIT("p%d[%s]", value->word, offset); break;
     case GB_POLLED: EMIT("r%d.read(%s, wait)", value->cell, offset); break;
-    case GB_NEARBY: emit_nearby(w, value, offset); break;
     case GB_PRELOADED:
         EMIT("k%d[", read->preloaded_by->number);
         gb_emit_slot(w, gb_layout_of(read->statement), read->offset.axes);
@@ -153,14 +136,4 @@ int gb_emit_expression(gb_writer_state *w, const gb_expression *e, gb_dtype dtyp
         EMIT("%s", e->text);
     EMIT(";\n");
     return fits_as_it_is ? name : gb_emit_conversion(w, name, e->dtype, dtype);
-}
-
-void gb_emit_marks(gb_writer_state *w, const gb_expression *e) {
-    if (e->read && e->read->route == GB_NEARBY && e->read->value->sending == GB_EDGES_SENT) {
-        w->is_marking = true;
-        gb_emit_expression(w, e, e->dtype);
-        w->is_marking = false;
-        return;
-    }
-    for (int i = 0; i < e->arity; i++) gb_emit_marks(w, e->args[i]);
 }

@@ -23,18 +23,15 @@ int64_t gb_parts_elements(const gb_merging *m, int parts) {
 
 static enum gb_route route_of(const gb_step_read *read, const gb_step_layout *reader) {
     const gb_step_layout *home = &read->value->layout;
-    bool in_own_thread = true, in_own_block = true, is_alike = home->axes == reader->axes;
+    bool in_own_thread = true, in_own_block = true;
     for (int axis = 0; axis < home->axes; axis++) {
         const gb_axis_layout *here = read->pure[axis] < 0 ? NULL : &reader->axis[read->pure[axis]];
         in_own_thread &= here && gb_same_axis_layout(here, &home->axis[axis]);
-        is_alike &=
-            gb_same_axis_layout(&reader->axis[axis], &home->axis[axis]) && (!here || read->pure[axis] == axis);
         if (home->axis[axis].blocks > 1) in_own_block = here && here->per_block == home->axis[axis].per_block;
     }
     if (in_own_thread) return GB_OWN_REGISTER;
     if (in_own_block) return GB_FROM_BLOCK;
-    if (gb_numel(&read->value->whole.shape) <= MOST_GATHERED) return GB_GATHERED;
-    return is_alike && read->is_steady ? GB_NEARBY : GB_POLLED;
+    return gb_numel(&read->value->whole.shape) <= MOST_GATHERED ? GB_GATHERED : GB_POLLED;
 }
 
 static bool reads_the_same(const gb_step_read *a, const gb_step_read *b) {
@@ -64,20 +61,6 @@ static void route_constant(const gb_step *step, gb_step_read *read, int *registe
     read->preloaded_by = read;
 }
 
-static void note_route(gb_statement *s, gb_step_value *value, enum gb_route route) {
-    if (route == GB_FROM_BLOCK || route == GB_NEARBY) {
-        gb_set_add(&s->from_block, value->cell);
-        if (value->copy == GB_NO_COPY) value->copy = GB_OWN_PART;
-    }
-    if (route == GB_GATHERED) {
-        gb_set_add(&s->gathered, value->cell);
-        value->copy = GB_FULL_COPY;
-    }
-    if (route == GB_POLLED || route == GB_NEARBY) gb_set_add(&s->polled, value->cell);
-    if (route == GB_POLLED || route == GB_GATHERED) value->sending = GB_ALL_SENT;
-    if (route == GB_NEARBY && value->sending == GB_NOT_SENT) value->sending = GB_EDGES_SENT;
-}
-
 static void route_reads(const gb_step *step, gb_statement *s, int *registers) {
     s->from_block = s->gathered = s->polled = (gb_set){0};
     for (gb_step_read *read = s->reads; read; read = read->next) {
@@ -87,7 +70,14 @@ static void route_reads(const gb_step *step, gb_statement *s, int *registers) {
             continue;
         }
         read->route = route_of(read, gb_layout_of(s));
-        note_route(s, value, read->route);
+        if (read->route == GB_OWN_REGISTER) continue;
+        gb_set_add(read->route == GB_FROM_BLOCK ? &s->from_block
+                   : read->route == GB_GATHERED ? &s->gathered
+                                                : &s->polled,
+                   value->cell);
+        value->is_sent |= read->route != GB_FROM_BLOCK;
+        if (read->route == GB_GATHERED) value->copy = GB_FULL_COPY;
+        if (read->route == GB_FROM_BLOCK && value->copy == GB_NO_COPY) value->copy = GB_OWN_PART;
     }
 }
 
@@ -97,7 +87,7 @@ static int count_registers(gb_step *step) {
     for (int cell = 0; cell < step->cell_count; cell++) {
         gb_step_value *value = step->cells[cell];
         value->copy = GB_NO_COPY;
-        value->sending = GB_NOT_SENT;
+        value->is_sent = false;
         if (value->home != GB_IN_REGISTERS) continue;
         int count = gb_slots(&value->layout, GB_ALL_AXES) * gb_words_of(value->dtype);
         if (value->lasting) {

@@ -18,8 +18,7 @@ typedef struct {
     gb_step *step;
     gb_statement *statement;
     const char *own_offset; /* the text for the element being written, as its view spells it */
-    bool target_moves;      /* so which position is computed for an element changes from step to step */
-    int draw_count;
+    bool is_conditional;
     int expression_count;
     gb_expression spare_expression; /* stands in after a failure, which is reported at the end */
     gb_step_read spare_read;
@@ -114,9 +113,6 @@ static void unsqueeze(const gb_shape *shape, const gb_index *squeezed, gb_index 
     for (int axis = 0; axis < shape->ndim; axis++) at[axis] = shape->size[axis] == 1 ? ZERO : *squeezed++;
 }
 
-/* Whether an offset has a loop's counter or a shift in it. */
-static bool moves(const gb_index *offset) { return strpbrk(offset->text, "cv") != NULL; }
-
 static gb_expression *read_view(builder *b, const gb_tensor *view, const gb_index *at, int ndim) {
     gb_step_value *value = gb_value_of(b->step, view->storage);
     const gb_tensor *whole = &value->whole;
@@ -143,8 +139,7 @@ static gb_expression *read_view(builder *b, const gb_tensor *view, const gb_inde
     }
     gb_step_read *read = new_read(b, value, offset);
     for (int axis = 0; axis < whole->shape.ndim; axis++) read->pure[axis] = indices[axis].pure;
-    read->is_steady = !b->target_moves && !moves(&offset);
-    read->is_fixed = read->is_steady && !b->statement->condition;
+    read->is_fixed = !b->is_conditional && !strchr(offset.text, 'c') && !strchr(offset.text, 'v');
     return new_expression(b, (gb_expression){GB_READ, view->dtype, .read = read});
 }
 
@@ -171,8 +166,7 @@ static double cost_of(const gb_node *node) {
                                          "erf", "hypot", "SIGMOID", "EXP", "KL",  "REMAINDER"};
     double wide = gb_dtype_size(node->compute) == 8 ? 2 : 1;
     if (node->opcode == GB_RANDOM) return 100 * gb_dtype_size(node->result) / 4.0;
-    if (node->opcode == GB_GATHER && node->op == GB_WRAPPING)
-        return 3; /* its position seldom needs computing again */
+    if (node->opcode == GB_GATHER && node->op == GB_WRAPPING) return 3; /* its position is usually fixed */
     if (node->opcode != GB_FUNCTOR) return node->opcode == GB_CAST ? 0.2 : 10;
     const char *expression = gb_functors[node->op].expression;
     for (int i = 0; i < GB_COUNT(costly); i++)
@@ -181,12 +175,6 @@ static double cost_of(const gb_node *node) {
     int operators = 0;
     for (const char *c = expression; *c; c++) operators += *c == ' ' && strchr("+-*<>=!?|&", c[1]);
     return wide * (operators + (strstr(expression, "GB_") ? 3 : 0));
-}
-
-static bool has_moving_position(const gb_expression *e) {
-    bool found = e->kind == GB_OFFSET && moves(&(gb_index){e->text});
-    for (int i = 0; i < e->arity && !found; i++) found |= has_moving_position(e->args[i]);
-    return found;
 }
 
 static gb_expression *compute(builder *b, const gb_step_operation *entry, const gb_index *at) {
@@ -201,18 +189,12 @@ static gb_expression *compute(builder *b, const gb_step_operation *entry, const 
         return new_expression(b, e);
     }
     b->statement->instructions += cost_of(&op->node);
-    b->draw_count += op->node.opcode == GB_RANDOM;
-    int varying_before = b->step->read_count + b->draw_count;
     for (int i = 0; i < op->node.arity && i < GB_MAX_ARGS; i++) e.args[e.arity++] = argument(b, entry, i, at);
     if (op->node.opcode == GB_GATHER) {
         const gb_tensor *table = &op->tensors[GB_MAX_ARGS];
-        bool index_varies = b->step->read_count + b->draw_count > varying_before;
         gb_tensor start = {table->storage, table->offset, .motion = table->motion};
         e.read = new_read(b, gb_value_of(b->step, table->storage), offset_of(b, &start, at, 0));
         e.read->offset.axes = GB_ALL_AXES;
-        e.read->is_steady = !index_varies && !b->target_moves && !moves(&e.read->offset);
-        for (int i = 0; i < e.arity; i++)
-            e.read->is_steady &= b->step->out_of_memory || !has_moving_position(e.args[i]);
     }
     return new_expression(b, e);
 }
@@ -321,7 +303,7 @@ static void build_map(builder *b, const gb_step_operation *entry) {
         s->shape = s->target->whole.shape;
         invert_view(b, out, at);
         b->own_offset = offset_of(b, out, at, out->shape.ndim).text;
-        b->target_moves = out->motion != NULL;
+        b->is_conditional = s->condition != NULL;
     }
     s->inputs[0] = compute(b, entry, at);
     const gb_step_read *read = s->reads;
@@ -336,7 +318,7 @@ static void build_statement(builder *b, const gb_step_operation *entry, gb_state
     const gb_operation *op = entry->op;
     b->statement = s;
     b->own_offset = NULL;
-    b->target_moves = false;
+    b->is_conditional = false;
     s->target = gb_value_of(b->step, gb_output_of(op)->storage);
     gb_set_add(&s->writes, s->target->cell);
     if (op->kind == GB_NODE && op->node.opcode == GB_REDUCE) {

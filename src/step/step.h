@@ -110,7 +110,7 @@ typedef struct {
 
     /* Set by the schedule. */
     enum { GB_NO_COPY, GB_OWN_PART, GB_FULL_COPY } copy; /* in shared memory */
-    enum { GB_NOT_SENT, GB_EDGES_SENT, GB_ALL_SENT } sending;
+    bool is_sent;
 } gb_step_value;
 
 /* An operation of the expanded program. Those inside a loop or branch follow it. */
@@ -138,7 +138,6 @@ typedef struct gb_step_read {
     gb_index offset;           /* from the value's base */
     int pure[GB_MAX_AXES];     /* for each of the value's axes */
     bool is_fixed;             /* it is the same at every step */
-    bool is_steady;            /* a thread reads the same elements at every step, whatever their values */
     struct gb_step_read *next; /* in the statement */
 
     /* Set by the schedule. */
@@ -149,7 +148,6 @@ typedef struct gb_step_read {
         GB_FROM_BLOCK, /* from the block's copy of its own part */
         GB_GATHERED,   /* from the block's copy of the whole */
         GB_POLLED,     /* from the tagged words */
-        GB_NEARBY,     /* as in a stencil: from the block's own part if it is there, and else polled */
     } route;
     const struct gb_step_read *preloaded_by; /* itself, or an earlier read of the same elements */
     const gb_statement *statement;

@@ -16,7 +16,6 @@ typedef struct {
     FILE *out;
     const gb_step *step;
     int next_name; /* e0, e1 and so on hold the expressions */
-    bool is_marking;
 } gb_writer_state;
 
 #define EMIT(...) fprintf(w->out, __VA_ARGS__)
@@ -25,10 +24,6 @@ static inline const char *gb_type_name(gb_dtype dtype) { return gb_dtypes[dtype]
 
 /* Writes the statements that compute an expression, converted to a type, and returns the number of its name. */
 int gb_emit_expression(gb_writer_state *w, const gb_expression *e, gb_dtype dtype);
-
-/* Writes what marks, in edgesN, each element that the expression's nearby reads will want from another block.
- */
-void gb_emit_marks(gb_writer_state *w, const gb_expression *e);
 
 /* Writes a name's value converted from one type to another. */
 int gb_emit_conversion(gb_writer_state *w, int name, gb_dtype from, gb_dtype to);

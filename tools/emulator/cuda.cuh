@@ -123,10 +123,6 @@ static double __longlong_as_double(long long bits) {
 static unsigned long long read_word(const unsigned long long *word) {
     return *(const volatile unsigned long long *)word;
 }
-static unsigned long long read_word_if(bool wanted, const unsigned long long *word,
-                                       unsigned long long otherwise) {
-    return wanted ? read_word(word) : otherwise;
-}
 static void write_word(unsigned long long *word, unsigned long long value) { *word = value; }
 static void let_others_run() { emulator::pause(); }
 static void be_patient() {}

@@ -77,7 +77,7 @@ function gb.cond(test, yes, no) end
 ---
 ---```lua
 ---local x = gb.tensor(100)
----local rounds = gb.while_loop(function() return x:gt(1) end, function() x:div_(2) end)
+---local rounds = gb.while_loop(function() return x:gt(1) end, function() x:div_(2) end, { limit = 50 })
 ---print(rounds:item()) --> 7
 ---```
 ---@param test fun(): gibbous.Tensor|boolean gives one element
