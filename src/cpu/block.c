@@ -65,8 +65,8 @@ static void draw(gb_worker *w, const gb_instruction *in, int count, void *result
 
 void gb_compute_into(gb_worker *w, int index, int count, void *result) {
     const gb_instruction *in = &w->instructions[index];
-    const void *args[GB_MAX_ARGS]; /* those past its arity are instruction 0's, and are not read */
-    for (long i = 0; i < GB_MAX_ARGS; i++) args[i] = w->value[in->arg[i]];
+    const void *args[GB_MAX_ARGS]; /* the loops name them all, so those past its arity repeat the first */
+    for (long i = 0; i < GB_MAX_ARGS; i++) args[i] = w->value[in->arg[i < in->arity ? i : 0]];
     gb_dtype from = w->instructions[in->arg[0]].dtype;
     w->value[index] = result;
     switch (in->opcode) {
