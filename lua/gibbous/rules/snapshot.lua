@@ -165,8 +165,9 @@ end
 ---@param found fun(object: table|function, copy: gibbous.Copy, key: any)
 local function compare(object, copy, found)
   local values = copy.values
-  if copy.length and copy.length ~= rawlen(object) then
-    found(object, copy, math.min(copy.length, rawlen(object)) + 1)
+  local length = copy.length and rawlen(object --[[@as table]])
+  if length and length ~= copy.length then
+    found(object, copy, math.min(copy.length, length) + 1)
   end
   if core.matches_copy(object, values, copy.count, copy.whole) then
     return
