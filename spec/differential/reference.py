@@ -257,7 +257,13 @@ def sequence_(x, first, step):
 @public
 def gb_range(first, last, step, dtype=None):
     count = max(int((last - first) // step) + 1, 0)
-    return sequence_(np.empty(count, dtype or (F32 if is_float(first + step) else I64)), first, step)
+    result = np.empty(count, dtype or (F32 if is_float(first + step) else I64))
+    ends = [first, first + (count - 1) * step] if count else []
+    if not is_float(result):
+        require(all(int(np.array(int(end)).astype(result.dtype)) == int(end) for end in ends))
+    elif count > 1 and first % 1 == 0 and step % 1 == 0:
+        require(all(np.spacing(result.dtype.type(abs(end))) <= abs(step) for end in ends))
+    return sequence_(result, first, step)
 
 
 define(
