@@ -41,6 +41,15 @@ h.each_device("reducing", function()
     end)
   end
 
+  it("so many columns that each needs no team", function()
+    for _, count in ipairs { 300000, 600001 } do
+      local columns = gb.range(1, count)
+      local x = gb.range(1, 17):unsqueeze(2) * columns
+      assert.is_true(x:sum(1):equal(153 * columns))
+      assert.is_true((x:var(1) / columns:square()):sub_(24):abs():max() < 1e-5)
+    end
+  end)
+
   it("rows that are passed over twice, of every class of length #kernels", function()
     for _, shape in ipairs { { 33, 5 }, { 6, 784 }, { 3, 8000 }, { 2, 16384 }, { 2, 16385 } } do
       local a = array.new(shape, h.dyadic)

@@ -1,5 +1,11 @@
-/* access.cuh: what generated code is written with. A thread handles a chunk of four neighbouring lanes, of
- * which `left` (it may be more than four) are inside the tensor.
+/* access.cuh: what generated code is written with. A thread handles a chunk of four lanes along one axis, of
+ * which the first `left` are inside the tensor.
+ *
+ * The lanes are usually neighbours, which one instruction stores. Where a result is not aligned for that, they
+ * are spread out, so that GB_ABREAST threads store neighbours together. With 3 abreast, an axis of 19 is dealt
+ * to five chunks as
+ *
+ *   0 1 2 0 1 2 0 1 2 0 1 2   3 4 3 4 3 4 3
  *
  * src/cuda/codegen.c defines the GB_ constants, includes this file, defines the parts below, and then includes
  * a template, which decides what each thread does with them.
@@ -36,6 +42,7 @@ struct Args {
 struct At {
     gb_i64 i[GB_AXES];
     gb_i64 step;
+    int spacing; /* of the lanes */
 };
 
 template <int P> struct Phase;
@@ -48,24 +55,37 @@ GB_INLINE At origin(const Args &args) {
 
 GB_INLINE gb_i64 shift_in(const Args &args, int operand) { return *(const gb_i64 *)args.operand[operand].data; }
 
-/* Sets the axes FIRST to END - 1 from an index that counts the last of them in runs of WIDTH. Returns `left`.
- */
-template <int FIRST, int END, int WIDTH> GB_INLINE int locate(const Args &args, gb_u64 index, At &at) {
-    if constexpr (FIRST == END) {
-        return 1;
-    } else {
+/* Moves to the first lane of a chunk, which is counted along GB_LANE_AXIS. Returns `left`. */
+GB_INLINE int place_lanes(const Args &args, gb_u64 chunk, At &at) {
+    int place = chunk % GB_ABREAST;
+    gb_i64 first = 4 * (chunk - place);
+    int length = min(args.size[GB_LANE_AXIS] - first, 4LL * GB_ABREAST);
+    at.i[GB_LANE_AXIS] = first + place;
+    at.spacing = GB_ABREAST == 1 ? 1 : (length + 3) / 4;
+    if (!GB_RAGGED) return 4;
+    if (GB_ABREAST == 1) return length;
+    int left = 1;
+    GB_EACH(j, 3) left += place + (j + 1) * at.spacing < length;
+    return left;
+}
+
+/* Sets the axes FIRST to END - 1 from an index that counts AXIS in runs of WIDTH. That axis gets its run. */
+template <int FIRST, int END, int AXIS = END - 1, int WIDTH = 1>
+GB_INLINE void locate(const Args &args, gb_u64 index, At &at) {
 #pragma unroll
-        for (int axis = END - 1; axis > FIRST; axis--) {
-            gb_u64 size = axis == END - 1 ? (args.size[axis] + WIDTH - 1) / WIDTH : args.size[axis],
-                   rest = index / size;
-            at.i[axis] = index - rest * size;
-            index = rest;
-        }
-        at.i[FIRST] = index;
-        at.i[END - 1] *= WIDTH;
-        gb_i64 left = args.size[END - 1] - at.i[END - 1];
-        return GB_RAGGED && left < 4 ? (int)left : 4;
+    for (int axis = END - 1; axis > FIRST; axis--) {
+        gb_u64 size = axis == AXIS ? (args.size[axis] + WIDTH - 1) / WIDTH : args.size[axis];
+        gb_u64 rest = index / size;
+        at.i[axis] = index - rest * size;
+        index = rest;
     }
+    if constexpr (FIRST < END) at.i[FIRST] = index;
+}
+
+/* The same for an index that counts chunks. Returns `left`. */
+template <int FIRST, int END> GB_INLINE int locate_lanes(const Args &args, gb_u64 index, At &at) {
+    locate<FIRST, END, GB_LANE_AXIS, 4>(args, index, at);
+    return place_lanes(args, at.i[GB_LANE_AXIS], at);
 }
 
 template <class T> struct alignas(sizeof(T) < 4 ? 4 : 16) Four { T lane[4]; };

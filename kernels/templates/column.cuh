@@ -1,5 +1,5 @@
 /* column.cuh: maps, then reductions along axes that are far apart in memory, as in column sums.
- * Split  A thread's four lanes are four neighbouring rows of the plan, and a team of GB_TEAM threads shares
+ * Split  A thread's four lanes are four rows of the plan, and a team of GB_TEAM threads shares
  *        their length. gridDim.y blocks may share it further; the last of them merges their states.
  * Bound  Memory bandwidth. */
 #include "templates/merge.cuh"
@@ -27,7 +27,7 @@ GB_INLINE void merge_team(P::State (&states)[4], int member) {
 }
 
 GB_INLINE At lane_of(At at, int lane) {
-    at.i[GB_OUTER_AXES - 1] += lane;
+    at.i[GB_LANE_AXIS] += lane * at.spacing;
     return at;
 }
 
@@ -36,7 +36,7 @@ extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_co
     int member = threadIdx.x / TEAMS;
     bool live = index < args.launch.chunks;
     At at = origin(args);
-    int left = locate<0, GB_OUTER_AXES, 4>(args, index, at);
+    int left = locate_lanes<0, GB_OUTER_AXES>(args, index, at);
     Row rows[4] = {};
     P::State states[4];
     GB_EACH(j, 4) {
@@ -49,11 +49,11 @@ extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_co
          first += gridDim.y * GB_TEAM * GB_UNROLL) {
         Chunk chunks[GB_UNROLL];
         GB_EACH(u, GB_UNROLL) if (first + u * GB_TEAM < length) {
-            locate<GB_OUTER_AXES, GB_AXES, 1>(args, first + u * GB_TEAM, at);
+            locate<GB_OUTER_AXES, GB_AXES>(args, first + u * GB_TEAM, at);
             load_chunk<true>(args, at, left, chunks[u]);
         }
         GB_EACH(u, GB_UNROLL) if (first + u * GB_TEAM < length) {
-            locate<GB_OUTER_AXES, GB_AXES, 1>(args, first + u * GB_TEAM, at);
+            locate<GB_OUTER_AXES, GB_AXES>(args, first + u * GB_TEAM, at);
             P::run(args, at, left, rows, chunks[u], chunks[u], states);
         }
     }

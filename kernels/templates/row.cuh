@@ -16,7 +16,7 @@ struct Share {
 template <bool ALL>
 GB_INLINE void load_chunks(const Args &args, At at, gb_i64 first, gb_i64 chunks, Chunk (&to)[GB_UNROLL]) {
     GB_EACH(u, GB_UNROLL) if (first + u * GB_TEAM < chunks) {
-        int left = locate<GB_OUTER_AXES, GB_AXES, 4>(args, first + u * GB_TEAM, at);
+        int left = locate_lanes<GB_OUTER_AXES, GB_AXES>(args, first + u * GB_TEAM, at);
         load_chunk<ALL>(args, at, left, to[u]);
     }
 }
@@ -24,7 +24,7 @@ GB_INLINE void load_chunks(const Args &args, At at, gb_i64 first, gb_i64 chunks,
 template <class P>
 GB_INLINE void run_chunks(const Args &args, Share &my, gb_i64 first, typename P::State (&state)[1]) {
     GB_EACH(u, GB_UNROLL) if (first + u * GB_TEAM < my.chunks) {
-        int left = locate<GB_OUTER_AXES, GB_AXES, 4>(args, first + u * GB_TEAM, my.at);
+        int left = locate_lanes<GB_OUTER_AXES, GB_AXES>(args, first + u * GB_TEAM, my.at);
         P::run(args, my.at, left, my.row, my.chunk[u], my.next[u], state);
     }
 }
@@ -81,7 +81,7 @@ extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_co
     Share my;
     my.at = origin(args);
     my.chunks = live ? args.launch.chunks : 0;
-    locate<0, GB_OUTER_AXES, 1>(args, row, my.at);
+    locate<0, GB_OUTER_AXES>(args, row, my.at);
     if (live) load_row<true>(args, my.at, my.row[0]);
     if (GB_RESIDENT) load_chunks<true>(args, my.at, member, my.chunks, my.chunk);
 

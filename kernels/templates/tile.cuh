@@ -1,16 +1,20 @@
 /* tile.cuh: a plan without reductions that transposes an input, as a transposing copy does.
- * Split  A block has 64 x 64 elements of the last two axes, a warp 32 x 16 and a thread 4 x 4. Reads and writes
- *        then both use whole sectors, and the first-level cache does the work of a tile in shared memory.
+ * Split  A block has 64 x 64 elements of the last two axes, and a thread 4 x 4. A warp has 32 x 16, or 16 x 32
+ *        if the lanes are spread out. Reads and writes then both use whole sectors, and the first-level cache
+ *        does the work of a tile in shared memory.
  * Bound  Memory bandwidth. */
 extern "C" __global__ void __launch_bounds__(GB_BLOCK) gb_kernel(const __grid_constant__ Args args) {
     constexpr int DOWN = GB_AXES - 2, ACROSS = GB_AXES - 1;
+    constexpr int THREADS_ACROSS = GB_ABREAST > 1 ? GB_ABREAST : 4; /* of a warp */
+    constexpr int THREADS_DOWN = 32 / THREADS_ACROSS, WARPS_ACROSS = 16 / THREADS_ACROSS;
     unsigned tiles_across = (args.size[ACROSS] + 63) / 64, lane = threadIdx.x % 32, warp = threadIdx.x / 32;
     At at = origin(args);
-    locate<0, DOWN + 1, 64>(args, blockIdx.x / tiles_across, at);
-    at.i[DOWN] += warp / 4 * 32 + lane / 4 * 4;
-    at.i[ACROSS] = (gb_i64)(blockIdx.x % tiles_across) * 64 + warp % 4 * 16 + lane % 4 * 4;
-    if (at.i[ACROSS] >= args.size[ACROSS]) return;
-    int left = min(args.size[ACROSS] - at.i[ACROSS], 4LL);
+    locate<0, DOWN + 1, DOWN, 64>(args, blockIdx.x / tiles_across, at);
+    at.i[DOWN] = 64 * at.i[DOWN] + 4 * (warp / WARPS_ACROSS * THREADS_DOWN + lane / THREADS_ACROSS);
+    gb_i64 chunk = (gb_i64)(blockIdx.x % tiles_across) * 16;
+    chunk += warp % WARPS_ACROSS * THREADS_ACROSS + lane % THREADS_ACROSS;
+    if (4 * chunk >= args.size[ACROSS]) return;
+    int left = place_lanes(args, chunk, at);
 
     Row row[1];
     load_row<true>(args, at, row[0]);

@@ -52,7 +52,7 @@ static text offset_of(const writer *w, int k) {
     int used = snprintf(t.text, sizeof t.text, "0");
     for (int axis = 0; axis < w->plan->axes; axis++) {
         if (!(w->variant->operands[k].moves >> axis & 1)) continue;
-        bool unit = axis == gb_lane_axis(w->variant) && w->variant->operands[k].vector;
+        bool unit = axis == w->variant->lane_axis && w->variant->operands[k].vector;
         used += snprintf(t.text + used, sizeof t.text - used,
                          unit ? " + at.i[%d]" : " + at.i[%d] * args.operand[%d].stride[%d]", axis, k, axis);
     }
@@ -77,9 +77,10 @@ static text base_of(const writer *w, const gb_instruction *in) {
 
 static text lane_stride(const writer *w, int k) {
     text t = {"0"};
-    int axis = gb_lane_axis(w->variant);
+    int axis = w->variant->lane_axis;
     if (w->variant->operands[k].moves >> axis & 1)
-        snprintf(t.text, sizeof t.text, "args.operand[%d].stride[%d]", k, axis);
+        snprintf(t.text, sizeof t.text, "%sargs.operand[%d].stride[%d]",
+                 w->variant->abreast > 1 ? "at.spacing * " : "", k, axis);
     return t;
 }
 
@@ -204,7 +205,7 @@ static const gb_instruction *carried_load(const writer *w, const gb_instruction 
 static void emit_chunk_store(const writer *w, const gb_instruction *in) {
     int k = in->slot;
     bool vector = w->variant->operands[k].vector,
-         spans_lanes = w->variant->operands[k].moves >> gb_lane_axis(w->variant) & 1;
+         spans_lanes = w->variant->operands[k].moves >> w->variant->lane_axis & 1;
     EMIT("        ");
     emit_store_condition(w, in);
     EMIT("store_%s(%s + %s, out%d, ", vector ? "vector" : "strided", base_of(w, in).text, offset_of(w, k).text,
@@ -288,6 +289,8 @@ static void emit_prelude(const writer *w) {
         int value;
     } constants[] = {{"AXES", v->axes},
                      {"OUTER_AXES", v->outer_axes},
+                     {"LANE_AXIS", v->lane_axis},
+                     {"ABREAST", v->abreast},
                      {"OPERANDS", w->plan->operand_count},
                      {"SCALARS", w->plan->scalar_count},
                      {"PHASES", w->plan->phases},

@@ -11,6 +11,7 @@ extern const char *const gb_template_names[];
 /* All that a kernel's source depends on besides the instructions: never a size, a pointer or a number. */
 typedef struct {
     uint8_t template, axes, outer_axes, unroll;
+    uint8_t lane_axis, abreast; /* how a chunk's four lanes lie: see kernels/templates/access.cuh */
     uint16_t block, team;
     bool resident, ragged, stepped, loop;
     struct {
@@ -33,9 +34,8 @@ size_t gb_choose_variant(gb_plan *plan, bool stepped, bool loop, gb_variant *var
 /* Whether one kernel can take the plan through many steps. */
 bool gb_can_loop(const gb_plan *plan);
 
-/* The axis that a chunk's four lanes run along, and how many chunks there are. */
-int gb_lane_axis(const gb_variant *variant);
-int64_t gb_count_chunks(const gb_plan *plan, bool across_rows);
+/* As in gb_launch. */
+int64_t gb_count_chunks(const gb_plan *plan, const gb_variant *variant);
 
 /* The caller frees the source. */
 gb_status gb_generate(const gb_plan *plan, const gb_variant *variant, char **source);

@@ -11,7 +11,7 @@
 #include "shared/product.h"
 
 static int64_t count_blocks(const gb_plan *plan, const gb_variant *v, int64_t chunks) {
-    if (v->template == GB_MAP) return gb_ceil_div(chunks, v->block);
+    if (v->template == GB_MAP) return gb_ceil_div(chunks, (int64_t)v->block * v->unroll);
     if (v->template != GB_TILE)
         return gb_ceil_div(v->template == GB_ROW ? plan->rows : chunks, v->block / v->team);
     int64_t tiles = 1;
@@ -103,13 +103,8 @@ gb_status gb_gpu_run_plan(gb_device *device, gb_plan *plan) {
     GB_TRY(gb_find_plan_kernel(device, plan, &v, variant_bytes, &k));
     plan->kind = gb_template_names[v.template], plan->source = k->source;
 
-    gb_launch launch = {plan->rows,
-                        plan->row_length,
-                        gb_count_chunks(plan, v.template == GB_COLUMN),
-                        NULL,
-                        gpu->tickets,
-                        &device->mailbox->fault,
-                        clock_for(device, plan)};
+    gb_launch launch = {plan->rows,   plan->row_length,        gb_count_chunks(plan, &v), NULL,
+                        gpu->tickets, &device->mailbox->fault, clock_for(device, plan)};
     if (plan->product) return launch_product(device, plan, k, &launch);
     int64_t blocks = count_blocks(plan, &v, launch.chunks),
             parts = count_parts(plan, &v, k, blocks, launch.chunks);

@@ -7,15 +7,24 @@
 #include "cuda/tiling.h"
 #include "routines/linalg/blas_layout.h"
 
-enum { BLOCK = 256, UNROLL = 4, LARGEST_TEAM = 512 };
+enum { BLOCK = 256, WARP = 32, UNROLL = 4, LARGEST_TEAM = 512 };
+enum { ENOUGH_THREADS = 1 << 18 }; /* to fill any chip */
 
-int gb_lane_axis(const gb_variant *v) { return (v->template == GB_COLUMN ? v->outer_axes : v->axes) - 1; }
-
-int64_t gb_count_chunks(const gb_plan *plan, bool across_rows) {
-    int first = across_rows ? 0 : plan->outer_axes, last = (across_rows ? plan->outer_axes : plan->axes) - 1;
-    int64_t chunks = gb_ceil_div(plan->size[last], 4);
-    for (int axis = first; axis < last; axis++) chunks *= plan->size[axis];
+/* Over the axes from `first` to before `end`. */
+static int64_t count_chunks(const gb_plan *plan, int first, int end, int lane_axis) {
+    int64_t chunks = 1;
+    for (int axis = first; axis < end; axis++)
+        chunks *= axis == lane_axis ? gb_ceil_div(plan->size[axis], 4) : plan->size[axis];
     return chunks;
+}
+
+static int64_t chunks_along_row(const gb_plan *plan) {
+    return count_chunks(plan, plan->outer_axes, plan->axes, plan->axes - 1);
+}
+
+int64_t gb_count_chunks(const gb_plan *plan, const gb_variant *v) {
+    if (v->template == GB_COLUMN) return count_chunks(plan, 0, plan->outer_axes, v->lane_axis);
+    return count_chunks(plan, plan->outer_axes, plan->axes, v->lane_axis);
 }
 
 /* An axis other than the last along which some input's elements are neighbours, or -1. */
@@ -48,13 +57,13 @@ static int element_stores(const gb_plan *plan) {
 
 bool gb_can_loop(const gb_plan *plan) {
     if (plan->product) return false; /* a block would read what others wrote in the step before */
-    return !plan->reduces || gb_count_chunks(plan, false) <= (int64_t)LARGEST_TEAM * UNROLL;
+    return !plan->reduces || chunks_along_row(plan) <= (int64_t)LARGEST_TEAM * UNROLL;
 }
 
 /* The classes of row length are the powers of two. A row is spread thinly in a loop, which is bound by latency,
  * and for a long rule, where unrolling would add more to the compile time than to the speed. */
 static void split_rows(const gb_plan *plan, gb_variant *v) {
-    int64_t chunks = gb_power_of_two(gb_count_chunks(plan, false));
+    int64_t chunks = gb_power_of_two(chunks_along_row(plan));
     int64_t most_unroll = plan->phases > 1 && loaded_bytes(plan) <= 4 ? 2 * UNROLL : UNROLL;
     int64_t most_team = plan->phases > 1 || v->loop ? LARGEST_TEAM : BLOCK;
     v->resident = chunks <= most_team * most_unroll;
@@ -67,18 +76,20 @@ static void split_rows(const gb_plan *plan, gb_variant *v) {
 }
 
 /* A warp's width of chunks lie side by side, or a cache line's if that would make too few blocks. A small
- * problem is bound by latency, so there a thread has one chunk where it can. */
+ * problem is bound by latency, so there a thread has one chunk where it can. Merging is saved if there are
+ * chunks enough without teams. */
 static void split_columns(const gb_plan *plan, gb_variant *v) {
-    int64_t chunks = gb_power_of_two(gb_count_chunks(plan, true));
+    int64_t chunks = gb_power_of_two(gb_count_chunks(plan, v));
     bool narrow = chunks <= 1024, small = narrow && plan->row_length <= BLOCK / 2;
     int64_t side_by_side = gb_min(chunks, small ? 2 : narrow ? 8 : 32);
     v->unroll = small ? 1 : UNROLL;
-    v->team = (uint16_t)gb_min(BLOCK / side_by_side, gb_power_of_two(gb_ceil_div(plan->row_length, v->unroll)));
+    int64_t team = gb_min(BLOCK / side_by_side, gb_power_of_two(gb_ceil_div(plan->row_length, v->unroll)));
+    v->team = (uint16_t)gb_clamp(ENOUGH_THREADS / chunks, 1, team);
 }
 
 static void classify_operand(const gb_plan *plan, int k, int element_bytes, gb_variant *v) {
     const gb_operand *operand = &plan->operands[k];
-    int lanes = gb_lane_axis(v);
+    int lanes = v->lane_axis;
     bool vector = operand->stride[lanes] == 1 && (uintptr_t)operand->data % (element_bytes < 4 ? 4 : 16) == 0 &&
                   operand->advance % 4 == 0 && operand->shift < 0;
     v->operands[k].moves = 0;
@@ -89,6 +100,46 @@ static void classify_operand(const gb_plan *plan, int k, int element_bytes, gb_v
     v->operands[k].vector = vector;
     v->operands[k].pace = operand->pace;
     v->operands[k].shift = (int8_t)operand->shift;
+}
+
+/* Storing neighbouring lanes one by one takes twice as long as storing them spread out. But neighbours that
+ * draw random numbers share the generator's work. */
+static bool gains_by_spreading(const gb_plan *plan, const gb_variant *v) {
+    bool stores_singly = false;
+    for (int i = 0; i < plan->instruction_count; i++) {
+        const gb_instruction *in = &plan->instructions[i];
+        if (!in->varies) continue;
+        if (in->opcode == GB_RANDOM && v->operands[in->slot].vector) return false;
+        if (in->opcode != GB_STORE) continue;
+        stores_singly |= !v->operands[in->slot].vector && v->operands[in->slot].moves >> v->lane_axis & 1;
+    }
+    return stores_singly;
+}
+
+static int threads_abreast(const gb_variant *v) {
+    enum { SECTOR = 8 }; /* floats that memory moves at once */
+    if (v->template == GB_MAP) return WARP;
+    if (v->template == GB_TILE) return SECTOR;
+    int side_by_side = v->template == GB_ROW ? v->team : v->block / v->team;
+    return side_by_side < SECTOR ? 1 : (int)gb_min(side_by_side, WARP);
+}
+
+/* A map's lanes need room, so with short rows they run down an earlier axis. */
+static void spread_lanes(const gb_plan *plan, gb_variant *v) {
+    v->abreast = (uint8_t)threads_abreast(v);
+    if (v->abreast == 1) return;
+    for (int k = 0; k < plan->operand_count; k++) v->operands[k].vector = false;
+    for (int axis = 0; axis < plan->axes && v->template == GB_MAP; axis++)
+        if (plan->size[axis] >= 2 * (int64_t)WARP) v->lane_axis = (uint8_t)axis;
+}
+
+/* One chunk of bytes is too little for a thread to have on its way from memory. */
+static bool moves_only_bytes(const gb_plan *plan) {
+    for (int i = 0; i < plan->instruction_count; i++) {
+        const gb_instruction *in = &plan->instructions[i];
+        if (in->varies && gb_has_operand(in) && gb_dtype_size(in->dtype) > 1) return false;
+    }
+    return true;
 }
 
 static bool is_aligned(const gb_tensor *factor) {
@@ -118,6 +169,8 @@ size_t gb_choose_variant(gb_plan *plan, bool stepped, bool loop, gb_variant *v) 
     memset(v, 0, bytes);
     v->axes = plan->axes, v->outer_axes = plan->outer_axes, v->block = BLOCK, v->stepped = stepped,
     v->loop = loop;
+    v->lane_axis = (uint8_t)(plan->axes - 1);
+    v->abreast = 1;
     if (plan->product) {
         v->template = GB_PRODUCT;
         classify_product(plan->product, v);
@@ -125,18 +178,20 @@ size_t gb_choose_variant(gb_plan *plan, bool stepped, bool loop, gb_variant *v) 
         int crossing = loop ? -1 : crossing_axis(plan);
         if (crossing >= 0) gb_plan_swap_axes(plan, crossing, plan->axes - 2);
         v->template = crossing >= 0 ? GB_TILE : GB_MAP;
+        v->unroll = !stepped && moves_only_bytes(plan) ? UNROLL : 1;
     } else if (!loop && gb_plan_is_columnar(plan)) {
         v->template = GB_COLUMN;
+        v->lane_axis = (uint8_t)(plan->outer_axes - 1);
         split_columns(plan, v);
     } else {
         v->template = GB_ROW;
         split_rows(plan, v);
     }
-    v->ragged =
-        !plan->reduces || plan->size[gb_lane_axis(v)] % 4 != 0; /* a map checks at run time, for nothing */
+    v->ragged = !plan->reduces || plan->size[v->lane_axis] % 4 != 0; /* a map checks at run time, for nothing */
     for (int i = 0; i < plan->instruction_count; i++) {
         const gb_instruction *in = &plan->instructions[i];
         if (gb_has_operand(in)) classify_operand(plan, in->slot, gb_dtype_size(in->dtype), v);
     }
+    if (!plan->product && !loop && gains_by_spreading(plan, v)) spread_lanes(plan, v);
     return bytes;
 }
