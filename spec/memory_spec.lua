@@ -50,6 +50,17 @@ h.each_device("memory", function(device)
     end) <= 4 * 256 * MIB)
   end)
 
+  it("is reused for small results beside a large tensor #large", function()
+    local large <close> = gb.ones(64 * MIB)
+    local small = gb.ones(MIB // 4)
+    local peak = peak_of(function()
+      for _ = 1, 300 do
+        small = small + 1
+      end
+    end)
+    assert.is_true(peak <= (device == "cpu" and 2 * #large + 8 * MIB or 64 * MIB), peak)
+  end)
+
   it("stays under four times the live tensors in an update loop, beside a large Lua heap #large", function()
     local heap = h.list(300000, function(i)
       return { i }

@@ -28,6 +28,10 @@ static int size_class(int64_t *bytes) {
     return 8 * shift + (int)steps - 9;
 }
 
+bool gb_pool_has_block(const gb_device *device, int64_t bytes) {
+    return device->pool.bins[size_class(&bytes)].count > 0;
+}
+
 static bool make_room(struct gb_bin *bin) {
     if (bin->count < bin->capacity) return true;
     int capacity = 2 * bin->capacity + 16;

@@ -47,6 +47,9 @@ enum { GB_LEAST_LIMIT = 1 << 20 };
 /* GIBBOUS_POOL=0 gives every block its own exact allocation, so that memory checkers see its ends. */
 bool gb_is_pooling(void);
 
+/* Whether so many bytes can be had without asking the system. */
+bool gb_pool_has_block(const gb_device *device, int64_t bytes);
+
 /* Gives the cached blocks back to the system, with whatever the back end keeps to save time. */
 void gb_trim_pool(gb_device *device);
 void gb_close_pool(gb_device *device); /* and the lists that held them */

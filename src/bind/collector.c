@@ -61,12 +61,14 @@ void gb_collect_young(lua_State *L) {
 /* The bytes of new tensors after which a collection is due. On the CPU a result is written several times faster
  * to memory that is still in the cache, so garbage is reused as soon as collecting it is cheap beside that. But
  * not soon after what survives has grown: frequent collections would make passing tensors old, and keep them
- * longer. */
-static int64_t allowance_on(const gb_device *device) {
+ * longer. On a GPU a new block costs more than a collection, so one is due early if the pool has none. */
+static int64_t allowance_on(const gb_device *device, int64_t upcoming_bytes) {
     const gb_collector *pace = &device->context->collector;
     int64_t most = gb_max(GB_MIB, pace->live / 2);
-    if (!gb_is_host(device) || pace->patience > 0) return most;
-    return gb_clamp(2 * pace->young_cost, CACHED_GARBAGE, most);
+    if (gb_is_host(device))
+        return pace->patience > 0 ? most : gb_clamp(2 * pace->young_cost, CACHED_GARBAGE, most);
+    if (most == GB_MIB || gb_pool_has_block(device, upcoming_bytes)) return most;
+    return gb_clamp(2 * pace->young_cost, GB_MIB, most);
 }
 
 /* A young collection is usually quick, but it reads the whole of any old table that has changed. Beside a list
@@ -76,7 +78,7 @@ static int64_t allowance_on(const gb_device *device) {
 void gb_pace_collector(lua_State *L, const gb_device *device, int64_t upcoming_bytes) {
     const gb_context *context = device->context;
     const gb_collector *pace = &context->collector;
-    int64_t allowance = gb_max(allowance_on(device), 2 * upcoming_bytes);
+    int64_t allowance = gb_max(allowance_on(device, upcoming_bytes), 2 * upcoming_bytes);
     int64_t due = context->counters.bytes_charged - pace->charged_at_young + upcoming_bytes;
     if (due <= allowance || context->recorder) return; /* a recording makes no garbage but handles */
     if (due > pace->young_cost || due > heap_bytes(L)) gb_collect_young(L);
