@@ -59,7 +59,32 @@ gb_status launch_each(gb_device *device, void (*kernel)(int64_t, Parameters...),
     return launch(device, kernel, gb_ceil_div(count, BLOCK), BLOCK, 0, count, arguments...);
 }
 
+/* The same for a kernel that calls load_then_store. */
+template <class... Parameters, class... Arguments>
+gb_status launch_in_fours(gb_device *device, void (*kernel)(int64_t, Parameters...), int64_t count,
+                          Arguments... arguments) {
+    return launch(device, kernel, gb_ceil_div(count, 4 * BLOCK), BLOCK, 0, count, arguments...);
+}
+
+/* Calls store(i, load(i)) for this thread's four of `count` items. One load for each thread is too few to keep
+ * memory busy, so it makes all four first. */
+template <class Load, class Store> __device__ void load_then_store(int64_t count, Load load, Store store) {
+    int64_t first = (int64_t)blockIdx.x * 4 * BLOCK + threadIdx.x;
+    decltype(load(first)) values[4];
+#pragma unroll
+    for (int k = 0; k < 4; k++) values[k] = load(min(first + k * BLOCK, count - 1));
+#pragma unroll
+    for (int k = 0; k < 4; k++)
+        if (first + k * BLOCK < count) store(first + k * BLOCK, values[k]);
+}
+
 __device__ inline int64_t thread_index() { return (int64_t)blockIdx.x * blockDim.x + threadIdx.x; }
+
+/* Every lane must call it, and all get the same bits. */
+template <class T> __device__ T warp_sum(T value) {
+    for (int distance = 16; distance > 0; distance /= 2) value += __shfl_xor_sync(~0U, value, distance);
+    return value;
+}
 
 /* sort.cu. Stably sorts pairs by their keys' low bits; the two halves of each array take turns holding them. */
 struct Pairs {

@@ -12,6 +12,8 @@ local CASES = {
   { "with a stride that skips pixels", { 2, 2, 9, 9 }, { 2, 2, 2, 2 }, { stride = 3 } },
   { "with windows wholly in the padding", { 1, 2, 3, 4 }, { 2, 2, 2, 1 }, { padding = 3 } },
   { "with one window", { 5, 3, 4, 4 }, { 2, 3, 4, 4 }, {} },
+  { "over many pixels and taps", { 2, 1, 47, 45 }, { 2, 1, 4, 3 }, { padding = 1 } },
+  { "with more maps than a thread makes", { 1, 9, 5, 6 }, { 11, 9, 2, 2 }, {} },
   { "on one pixel", { 1, 1, 1, 1 }, { 1, 1, 1, 1 }, {} },
   {
     "through a table that repeats and omits channels",
@@ -36,10 +38,10 @@ h.each_device("gb.nn.conv2d and its gradients", function(device)
     describe("by " .. method, function()
       local by = { method = method }
       -- Small integers are exact in matrix products. cuDNN may use Fourier and Winograd transforms, which round.
-      local ROUNDING = method == "cudnn" and { float32 = 2e-4, float64 = 1e-12 } or {}
+      local ROUNDING = method ~= "unfold" and { float32 = 2e-4, float64 = 1e-12 } or {}
 
       for _, case in ipairs(CASES) do
-        it("match the sums " .. case[1] .. (method == "unfold" and " #kernels" or ""), function()
+        it("match the sums " .. case[1] .. (method ~= "cudnn" and " #kernels" or ""), function()
           for _, dtype in ipairs { "float32", "float64" } do
             compare(case[2], case[3], ref.with(case[4], by), dtype, ref.small, ROUNDING[dtype])
           end
@@ -106,15 +108,15 @@ h.each_device("gb.nn.conv2d and its gradients", function(device)
         end)
         h.close({ 128, 128, 128, 128 }, step(), ROUNDING.float32)
         for _, name in ipairs { "conv2d", "conv2d_backward_input", "conv2d_backward_weight" } do
-          assert.truthy(step:explain():find(name .. " by " .. method, 1, true))
+          assert.truthy(step:explain():find(name .. " by " .. (method == "auto" and "sums" or method), 1, true))
         end
       end)
     end)
   end
 
-  it("take the device's method by default", function()
+  it("take the device's method by default, for many filters", function()
     local step = gb.fuse(nn.conv2d)
-    step(gb.ones(2, 2, 4, 4), gb.ones(2, 2, 1, 1))
+    step(gb.ones(2, 2, 4, 4), gb.ones(17, 2, 1, 1))
     assert.truthy(step:explain():find("conv2d by " .. nn.conv2d_method(), 1, true))
     assert.equal("unfold", nn.conv2d_method "cpu")
     if nn.conv2d_method() == "unfold" then

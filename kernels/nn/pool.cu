@@ -4,7 +4,7 @@
  * atomically.
  *
  * Split: a thread has one place in each of a run of planes. It finds its window once, and has a load in flight
- * for each plane. Planes that are left over get a launch of their own, with runs of 1.
+ * for each plane. Planes that are left over get a launch of their own, with runs of 3 or 1.
  *
  * Bound: memory bandwidth, with overlapping windows served by the first-level cache. */
 #include "launch.cuh"
@@ -15,7 +15,7 @@ extern "C" {
 
 namespace {
 
-constexpr int LONG_RUN = 8;
+constexpr int LONG_RUN = 8, COLOURS = 3;
 
 /* A launch has a thread for each of `places` in each run of the planes from `first` on. Pooling, the places
  * are the windows and the sources the pixels; `back` they are the other way round. */
@@ -101,32 +101,35 @@ __global__ void route_to_maxima(int64_t count, Pass p, const T *delta, const gb_
     for (int k = 0; k < RUN; k++) dx[place.to + k * p.places] = sums[k];
 }
 
-/* The two kernels are for long runs and for single planes. */
+/* The kernels are for long runs, for the colours of an image, and for single planes. */
 template <class Kernel, class... Arguments>
-gb_status launch_runs(gb_device *device, const gb_pooling *p, bool back, Kernel runs, Kernel singles,
-                      Arguments... arguments) {
+gb_status launch_runs(gb_device *device, const gb_pooling *p, bool back, Kernel runs, Kernel threes,
+                      Kernel singles, Arguments... arguments) {
     const gb_windows &w = p->windows;
     int64_t pixels = w.y.size * w.x.size, windows = w.y.count * w.x.count, rest = p->planes % LONG_RUN;
     Pass pass = {w, 0, back ? pixels : windows, back ? windows : pixels};
     if (p->planes > rest)
         GB_TRY(launch_each(device, runs, p->planes / LONG_RUN * pass.places, pass, arguments...));
     pass.first = p->planes - rest;
-    return rest > 0 ? launch_each(device, singles, rest * pass.places, pass, arguments...) : GB_OK;
+    if (rest == 0) return GB_OK;
+    if (rest % COLOURS == 0)
+        return launch_each(device, threes, rest / COLOURS * pass.places, pass, arguments...);
+    return launch_each(device, singles, rest * pass.places, pass, arguments...);
 }
 
 template <bool back>
 gb_status sum(gb_device *device, const gb_pooling *p, const gb_tensor *from, const gb_tensor *to) {
     return with_floats(to, [&](auto out) {
         using T = Element<decltype(out)>;
-        return launch_runs(device, p, back, sum_windows<LONG_RUN, back, T>, sum_windows<1, back, T>,
-                           1 / p->divisor, data_of<T>(from), out);
+        return launch_runs(device, p, back, sum_windows<LONG_RUN, back, T>, sum_windows<COLOURS, back, T>,
+                           sum_windows<1, back, T>, 1 / p->divisor, data_of<T>(from), out);
     });
 }
 
 template <class T, class Out>
 gb_status maxima(gb_device *device, const gb_pooling *p, const gb_tensor *x, Out *out) {
-    return launch_runs(device, p, false, find_maxima<LONG_RUN, T, Out>, find_maxima<1, T, Out>, data_of<T>(x),
-                       out);
+    return launch_runs(device, p, false, find_maxima<LONG_RUN, T, Out>, find_maxima<COLOURS, T, Out>,
+                       find_maxima<1, T, Out>, data_of<T>(x), out);
 }
 
 } // namespace
@@ -151,8 +154,8 @@ gb_status gb_gpu_max_unpool(gb_device *device, const gb_pooling *p, const gb_ten
     return with_floats(dx, [&](auto out) {
         using T = Element<decltype(out)>;
         GB_TRY(maxima<T>(device, p, x, where.data));
-        return launch_runs(device, p, true, route_to_maxima<LONG_RUN, T>, route_to_maxima<1, T>,
-                           data_of<T>(delta), where.data, out);
+        return launch_runs(device, p, true, route_to_maxima<LONG_RUN, T>, route_to_maxima<COLOURS, T>,
+                           route_to_maxima<1, T>, data_of<T>(delta), where.data, out);
     });
 }
 

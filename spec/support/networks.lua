@@ -270,7 +270,9 @@ end
 -- The ways to convolve that a device has.
 function ref.methods(device)
   local by_cudnn = device ~= "cpu" and h.with(gb.nn.conv2d_method(device) == "cudnn", "cuDNN", "by cudnn")
-  return by_cudnn and { "unfold", "cudnn" } or { "unfold" }
+  local methods = device == "cpu" and { "unfold" } or { "unfold", "auto" } -- which sums few channels directly
+  methods[#methods + 1] = by_cudnn and "cudnn" or nil
+  return methods
 end
 
 function ref.with(options, more)

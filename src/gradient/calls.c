@@ -89,13 +89,13 @@ static void reverse_matmul(gb_sweep *s, const gb_entry *entry, const gb_tensor *
 static void reverse_convolution(gb_sweep *s, const gb_entry *entry, const gb_tensor *g) {
     gb_convolution forward;
     memcpy(&forward, entry->call.parameters, sizeof forward);
-    bool used_cudnn = entry->call.parameters[sizeof forward / sizeof(gb_scalar)].i64;
+    bool was_unfolded = entry->call.parameters[sizeof forward / sizeof(gb_scalar)].i64 == GB_BY_UNFOLDING;
     for (int input = 0; input < 2; input++) {
         if (!entry->inputs[input].active) continue;
         gb_convolution c = forward;
         c.result = (forward.result + 1 + input) % GB_CONV_TENSORS;
         gb_tensor other = value_of(s, entry, 1 - input), term = new_for_input(s, entry, input);
-        GB_EMIT(s->walk.e, gb_record_convolution(&c, used_cudnn ? GB_CONV_AUTO : GB_CONV_UNFOLD,
+        GB_EMIT(s->walk.e, gb_record_convolution(&c, was_unfolded ? GB_CONV_UNFOLD : GB_CONV_AUTO,
                                                  input == 0 ? &other : g, input == 0 ? g : &other, &term));
         add_to_input(s, entry, input, &term);
     }

@@ -20,7 +20,7 @@ gb.nn = {}
 ---@field groups? integer 1; each group of the filters sees only its own group of the channels
 ---@field channels? gibbous.Tensor|integer[][] a row for each group, with the channels of x that its filters see
 ---@field precision? "float32"|"tf32" "tf32" lets a GPU round float32 operands to 11 bits, and is faster
----@field method? "auto"|"cudnn"|"unfold" "auto" takes cuDNN where it can
+---@field method? "auto"|"cudnn"|"unfold" "auto" takes the quickest that the device has
 ---@field workspace? integer the most bytes of scratch memory; 1 GiB
 
 ---@class gibbous.nn.UnfoldOptions
@@ -92,7 +92,8 @@ function gb.nn.conv2d_backward_input(delta, x, w, options) end
 function gb.nn.conv2d_backward_weight(delta, x, w, options) end
 
 ---How a device convolves by default: "cudnn" on a GPU if cuDNN 9 is found, else "unfold". A convolution that
----cuDNN has no engine for is unfolded too; `explain` of a fused function names the method of each one.
+---cuDNN has no engine for is unfolded too, and a GPU takes the plain sums for few channels.
+---`explain` of a fused function names the method of each one.
 ---
 ---```lua
 ---print(gb.nn.conv2d_method())

@@ -106,7 +106,7 @@ static gb_status fold(gb_device *device, const gb_unfolding *u, const void *matr
     return transfer(u, true, images, (char *)matrix);
 }
 
-gb_status gb_cpu_conv2d(gb_device *device, const gb_convolution *c, bool cudnn, const gb_tensor *first,
+gb_status gb_cpu_conv2d(gb_device *device, const gb_convolution *c, gb_conv_way way, const gb_tensor *first,
                         const gb_tensor *second, const gb_tensor *result) {
     static const gb_unfolder unfolder = {unfold, fold, 8 * GB_MIB};
     const gb_tensor *tensors[GB_CONV_TENSORS];

@@ -24,6 +24,13 @@ typedef struct {
 
 typedef enum { GB_CONV_AUTO, GB_CONV_CUDNN, GB_CONV_UNFOLD } gb_conv_method;
 
+/* What a method comes to. A CPU always unfolds. */
+typedef enum { GB_BY_UNFOLDING, GB_BY_CUDNN, GB_BY_SUMS } gb_conv_way;
+#define GB_CONV_WAY_WORDS "unfold", "cudnn", "sums"
+
+/* The most products in one pixel of y or x that is taken by its defining sum. */
+enum { GB_MOST_DIRECT_TERMS = 512 };
+
 /* cuDNN's plans are made for tensors that start on a multiple of this many bytes. */
 enum { GB_CONV_ALIGNMENT = 16 };
 
