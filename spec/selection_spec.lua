@@ -94,9 +94,12 @@ end
 h.each_device("sorting and selecting", function()
   for _, dtype in ipairs { "float32", "float64", "int64", "int32", "uint8" } do
     it("agree with each other and are stable, for rows of " .. dtype .. " #kernels", function()
-      for _, n in ipairs { 1, 3, 8, 16, 17, 33, 64, 65, 129, 256, 257, 700 } do
+      for _, n in ipairs { 1, 3, 7, 8, 16, 17, 33, 64, 65, 129, 256, 257, 700 } do
         check_rows(dtype, 3, n, { false, true })
       end
+      check_rows(dtype, 100, 20, { false })
+      check_rows(dtype, 2, 6000, { dtype == "int64" })
+      check_rows(dtype, 2, 6001, { dtype == "int32" })
       check_rows(dtype, 1, 66000, { dtype == "float64" })
     end)
   end
@@ -225,7 +228,7 @@ end)
 
 h.each_device("sums in order", function()
   it("run along a last axis of any length #kernels", function()
-    for _, shape in ipairs { { 300, 8 }, { 300, 9 }, { 70, 33 }, { 3, 4097 }, { 1, 40000 } } do
+    for _, shape in ipairs { { 300, 8 }, { 300, 9 }, { 70, 33 }, { 5, 1000 }, { 2, 4096 }, { 3, 4097 }, { 1, 40000 } } do
       local x = gb.randint(-9, 9, shape)
       local expected = x:totable()
       for _, row in ipairs(expected) do
@@ -238,8 +241,33 @@ h.each_device("sums in order", function()
     end
   end)
 
+  it("carry on through millions of elements", function()
+    local counting = gb.range(1, 2200000)
+    assert.is_true(counting:cumsum():equal(counting * (counting + 1) // 2))
+  end)
+
+  it("give a row the same bits wherever it lies", function()
+    for _, n in ipairs { 100, 9000 } do
+      local row = gb.randn(n, { dtype = "float64" })
+      assert.is_true(row:tile({ 7, 1 }):cumsum(2):equal(row:cumsum():expand(7, n)))
+    end
+  end)
+
+  it("leave a target as it was if any of many indices is bad, and keep a zero's sign #kernels", function()
+    for _, size in ipairs { 10, 3000 } do
+      local target, indices = gb.full(size, -0.0), gb.ones(5000, h.I64)
+      indices[4321] = size + 1
+      h.fails("got " .. size + 1, function()
+        target:index_add_(indices, 1):sum()
+      end)
+      indices[4321] = -1
+      h.close({ 1 / 4999, -INF, 1 }, (1 / target:index_add_(indices, 1))[gb.tensor({ 1, 2, size }, h.I64)], 1e-7)
+    end
+  end)
+
   it("add single values to places that are rare, common or all one #kernels", function()
-    for _, case in ipairs { { 31, 4 }, { 33, 2 }, { 1000, 1 }, { 1000, 30 }, { 1000, 5000 }, { 70000, 900 } } do
+    local few = { { 31, 4 }, { 33, 2 }, { 256, 3000 }, { 257, 3000 } } -- values, and places
+    for _, case in ipairs { { 1000, 1 }, { 1000, 2048 }, { 1000, 2049 }, { 70000, 900 }, table.unpack(few) } do
       local indices, source = gb.randint(1, case[2], case[1]), gb.randint(-9, 9, { 2, case[1] }):to "float32"
       local expected, places = gb.ones(2, case[2]):totable(), indices:totable()
       for r, row in ipairs(source:totable()) do

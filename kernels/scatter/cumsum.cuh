@@ -3,5 +3,6 @@
 
 #include "launch.cuh"
 
-/* Replaces each of [rows, n] counts by the sum of itself and those before it in its row. */
-gb_status accumulate_counts(gb_device *device, gb_u64 *counts, int64_t rows, int64_t n);
+/* cumsum_rows.cu. The running sums, taken as Sum, along each of [count, n] rows. `out` may be `x`. */
+template <class T, class Sum>
+gb_status scan_rows(gb_device *device, int64_t count, int64_t n, const T *x, bool exclusive, T *out);

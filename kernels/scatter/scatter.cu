@@ -2,8 +2,10 @@
  * Split  The indices are sorted, which makes each target row one segment, and the sorted list is cut into
  *        pieces of equal length. A thread sums one column of one piece. It delivers the segments that lie
  *        inside the piece, and leaves the ends of the others for a second kernel to join, so one popular row
- *        costs no more than many. Single values have no columns to share out, so a warp sums each piece.
+ *        costs no more than many. Single values have no columns to share out, so a warp sums each piece;
+ *        or if the target is short, they go to bins.cu.
  * Bound  Memory bandwidth: the source is read once. */
+#include "scatter/bins.cuh"
 #include "sort/keys.cuh"
 
 extern "C" {
@@ -46,12 +48,39 @@ __global__ void resolve(int64_t count, const gb_i64 *indices, int64_t size, Pair
     if (pairs.values) pairs.values[i] = i;
 }
 
-template <bool STRIDED, class T> __global__ void assign(int64_t threads, Job job, const T *source, T *target) {
-    int64_t t = thread_index(), column = t % job.inner, i = t / job.inner % job.count,
-            outer = t / job.inner / job.count;
-    if (t >= threads || *job.refused || (i + 1 < job.count && job.rows[i + 1] == job.rows[i])) return;
-    target[offset_of<STRIDED>(job, outer, job.rows[i], column)] =
-        source[(outer * job.count + job.sources[i]) * job.inner + column];
+/* The same for a block's worth of indices, and their sort too. */
+__global__ void resolve_few(int count, const gb_i64 *indices, int64_t size, gb_u64 *sorted, int source_bits,
+                            int *refused, gb_fault *fault) {
+    __shared__ gb_u64 words[BLOCK];
+    int i = threadIdx.x;
+    gb_i64 row = i < count ? gb_resolve_index(indices[i], size, true, fault) : 0;
+    words[i] = (gb_u64)row << source_bits | i;
+    bool any_refused = __syncthreads_or(row < 0);
+    if (i == 0) *refused = any_refused;
+    if (i >= count) return;
+    int rank = 0;
+    for (int j = 0; j < count; j++) rank += words[j] < words[i];
+    sorted[rank] = words[i];
+}
+
+template <bool STRIDED, class T> __global__ void assign(int64_t count, Job job, const T *source, T *target) {
+    struct Move {
+        T value;
+        int64_t to;
+        bool is_last; /* of those with its index */
+    };
+    if (*job.refused) return;
+    auto load = [&](int64_t t) {
+        int64_t column = t % job.inner;
+        int64_t i = t / job.inner % job.count;
+        int64_t outer = t / job.inner / job.count;
+        bool is_last = i + 1 == job.count || job.rows[i + 1] != job.rows[i];
+        T value = source[(outer * job.count + job.sources[i]) * job.inner + column];
+        return Move{value, offset_of<STRIDED>(job, outer, job.rows[i], column), is_last};
+    };
+    load_then_store(count, load, [&](int64_t, Move move) {
+        if (move.is_last) target[move.to] = move.value;
+    });
 }
 
 /* One thread's column and piece. */
@@ -156,8 +185,8 @@ template <bool STRIDED, class T, class Sum>
 gb_status scatter(gb_device *device, const Job &job, const gb_tensor *source, const gb_tensor *target,
                   bool add) {
     if (!add)
-        return launch_each(device, assign<STRIDED, T>, gb_numel(&source->shape), job, data_of<T>(source),
-                           data_of<T>(target));
+        return launch_in_fours(device, assign<STRIDED, T>, gb_numel(&source->shape), job, data_of<T>(source),
+                               data_of<T>(target));
     int64_t threads = source->shape.size[0] * job.pieces * job.inner;
     Scratch<Sum> ends(device);
     GB_TRY(ends.allocate(2 * threads));
@@ -188,6 +217,9 @@ gb_status gb_gpu_scatter(gb_device *device, const gb_tensor *indices, const gb_t
                          const gb_tensor *target, bool add) {
     gb_scatter_target layout = gb_scatter_target_of(target, source);
     int64_t count = source->shape.size[1], size = layout.rows;
+    bool are_single = gb_numel(&source->shape) == count;
+    if (add && are_single && layout.ndim == 0 && size >= 1 && size <= MOST_BINS)
+        return add_into_bins(device, indices, source, target);
     int row_bits = gb_bits_for(size);
     int source_bits = gb_bits_for(count);
     bool is_packed = row_bits + source_bits < 64; /* which halves what the sort moves */
@@ -199,12 +231,17 @@ gb_status gb_gpu_scatter(gb_device *device, const gb_tensor *indices, const gb_t
         pairs.values = (gb_i64 *)memory.data + 2 * count;
         pairs.spare_values = pairs.values + count;
     }
-    GB_CUDA(cudaMemsetAsync(refused, 0, sizeof *refused, gb_use_gpu(device)->stream));
-    GB_TRY(launch_each(device, resolve, count, data_of<gb_i64>(indices), size, pairs, source_bits, refused,
-                       &device->mailbox->fault));
-    if (count > 1)
+    gb_fault *fault = &device->mailbox->fault;
+    if (is_packed && count <= BLOCK) {
+        GB_TRY(launch(device, resolve_few, 1, BLOCK, 0, (int)count, data_of<gb_i64>(indices), size, pairs.keys,
+                      source_bits, refused, fault));
+    } else {
+        GB_CUDA(cudaMemsetAsync(refused, 0, sizeof *refused, gb_use_gpu(device)->stream));
+        GB_TRY(launch_each(device, resolve, count, data_of<gb_i64>(indices), size, pairs, source_bits, refused,
+                           fault));
         GB_TRY(is_packed ? sort_keys(device, pairs.keys, pairs.spare_keys, count, source_bits, row_bits)
                          : sort_pairs(device, pairs, count, row_bits));
+    }
     Field rows = {pairs.keys, is_packed ? source_bits : 0, ~0ULL};
     Field sources = {is_packed ? pairs.keys : (gb_u64 *)pairs.values, 0, (1ULL << source_bits) - 1};
 

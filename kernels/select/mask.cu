@@ -1,7 +1,7 @@
 /* mask.cu: the indices of a mask's true elements, and the elements that they pick.
  * Contract  See src/routines/select/routines.def.
  * Split     As in compact.cuh, with the mask as one row.
- * Bound     Memory bandwidth: the mask is read twice, and the result written once. */
+ * Bound     Memory bandwidth: the mask is read, and the result written, once. */
 #include "select/compact.cuh"
 
 namespace {
@@ -34,7 +34,9 @@ template <class Position> struct Indices : Mask {
 template <class T> struct Elements : Mask {
     const T *x;
     T *out;
-    __device__ void take(int64_t row, int64_t i, int64_t number, int64_t chosen) const { out[number] = x[i]; }
+    __device__ void take(int64_t row, int64_t i, int64_t number, int64_t chosen) const {
+        out[number] = __ldg(x + i);
+    }
 };
 
 template <class Position>

@@ -12,11 +12,11 @@ namespace {
 
 constexpr int DIGITS = 256;
 constexpr int STRETCH = 32 * BLOCK; /* of a row, for one block */
+constexpr int AHEAD = 8;            /* keys that a thread has on their way from memory */
 constexpr int64_t FEW_ELEMENTS = 1 << 16;
 static_assert(DIGITS == BLOCK, "a thread has one digit's count");
 
-/* A row must be long enough to outweigh its counts. */
-bool suits_searching(int64_t rows, int64_t n) { return n >= 3 * DIGITS && rows * n >= FEW_ELEMENTS; }
+bool suits_searching(int64_t rows, int64_t n) { return n > LONGEST_SHORT_ROW && rows * n >= FEW_ELEMENTS; }
 
 struct Search {
     gb_u64 key;  /* its top bytes, so far */
@@ -36,7 +36,7 @@ __global__ void start_searches(int64_t count, Search *searches, const gb_i64 *ra
 }
 
 /* Neighbouring blocks take one stretch for each of its row's searches, so all but the first find it cached. */
-__global__ void count_digits(Searches s, int64_t stretches, int shift) {
+template <gb_dtype DTYPE> __global__ void count_digits(Searches s, int64_t stretches, int shift) {
     __shared__ gb_u32 counts[DIGITS];
     int64_t stretch = blockIdx.x / s.per_row;
     int64_t row = stretch / stretches;
@@ -46,10 +46,14 @@ __global__ void count_digits(Searches s, int64_t stretches, int shift) {
     __syncthreads();
     int64_t first = stretch % stretches * STRETCH;
     int length = min((int64_t)STRETCH, s.n - first);
-#pragma unroll 4
-    for (int i = threadIdx.x; i < length; i += BLOCK) {
-        gb_u64 top = s.x[row * s.n + first + i] >> shift;
-        if (top / DIGITS == known) atomicAdd(&counts[top % DIGITS], 1U);
+    for (int i = threadIdx.x; i < length; i += AHEAD * BLOCK) {
+        gb_u64 tops[AHEAD];
+#pragma unroll
+        for (int u = 0; u < AHEAD; u++)
+            tops[u] = s.x.key<DTYPE>(row * s.n + first + min(i + u * BLOCK, length - 1)) >> shift;
+#pragma unroll
+        for (int u = 0; u < AHEAD; u++)
+            if (i + u * BLOCK < length && tops[u] / DIGITS == known) atomicAdd(&counts[tops[u] % DIGITS], 1U);
     }
     __syncthreads();
     if (counts[threadIdx.x] > 0) atomicAdd(&search.counts[threadIdx.x], (gb_u64)counts[threadIdx.x]);
@@ -95,7 +99,10 @@ gb_status find_keys(gb_device *device, Searches s, int64_t rows, const gb_i64 *r
     GB_CUDA(cudaMemsetAsync(s.all, 0, count * sizeof(Search), gb_use_gpu(device)->stream));
     GB_TRY(launch_each(device, start_searches, count, s.all, ranks, common_rank));
     for (int shift = s.x.bits - 8; shift >= 0; shift -= 8) {
-        GB_TRY(launch(device, count_digits, count * stretches, BLOCK, 0, s, stretches, shift));
+        GB_TRY(with_key_type(s.x.dtype, [&](auto dtype) {
+            auto kernel = count_digits<decltype(dtype)::value>;
+            return launch(device, kernel, count * stretches, BLOCK, 0, s, stretches, shift);
+        }));
         GB_TRY(launch_each(device, choose_digits, 32 * count, s.all));
     }
     return GB_OK;
@@ -119,7 +126,7 @@ __global__ void pick_by_order(int64_t count, Searches s, const gb_i64 *order, co
 /* ---- The head of the order */
 
 /* The elements before the last key that is wanted, and then the earliest that have it. */
-struct Candidates {
+template <gb_dtype DTYPE> struct Candidates {
     static constexpr int CLASSES = 2;
     Searches s;
     int64_t k;
@@ -127,7 +134,7 @@ struct Candidates {
     void *values;
 
     __device__ int class_of(int64_t row, int64_t i) const {
-        gb_u64 key = s.x[row * s.n + i];
+        gb_u64 key = s.x.key<DTYPE>(row * s.n + i);
         gb_u64 last = s.all[row].key;
         return key < last ? 0 : key == last ? 1 : -1;
     }
@@ -158,7 +165,9 @@ gb_status order_head_by_search(gb_device *device, Keys x, int64_t rows, int64_t 
     GB_TRY(values.allocate(rows * k * x.bits / 8));
     Searches s = {x, n, 1, searches.data};
     GB_TRY(find_keys(device, s, rows, nullptr, k));
-    GB_TRY(compact(device, rows, n, Candidates{s, k, columns.data, values.data}));
+    GB_TRY(with_key_type(x.dtype, [&](auto dtype) {
+        return compact(device, rows, n, Candidates<decltype(dtype)::value>{s, k, columns.data, values.data});
+    }));
     x.data = values.data;
     GB_TRY(order_rows(device, x, rows, k, order));
     return launch_each(device, look_up_columns, rows * k, k, columns.data, order);
@@ -171,6 +180,9 @@ gb_status gb_gpu_at_ranks(gb_device *device, const gb_tensor *x, const gb_tensor
     int64_t rows = x->shape.size[0];
     int64_t count = gb_numel(&ranks->shape);
     Searches s = {Keys(x, false), x->shape.size[1], ranks->shape.size[1]};
+    if (s.n <= LONGEST_SHORT_ROW)
+        return sort_short_rows(device, {s.x, nullptr, gb_data(values)}, rows, s.n,
+                               {s.per_row, data_of<gb_i64>(ranks)});
     if (!suits_searching(rows, s.n)) {
         Scratch<gb_i64> order(device);
         GB_TRY(order.allocate(rows * s.n));
@@ -190,6 +202,7 @@ gb_status gb_gpu_argsort_head(gb_device *device, const gb_tensor *x, const gb_te
     int64_t n = x->shape.size[1];
     int64_t k = order->shape.size[1];
     Keys keys(x, descending);
+    if (n <= LONGEST_SHORT_ROW) return sort_short_rows(device, {keys, data_of<gb_i64>(order)}, rows, n, {k});
     if (suits_searching(rows, n) && k <= n / 2)
         return order_head_by_search(device, keys, rows, n, k, data_of<gb_i64>(order));
     Scratch<gb_i64> whole(device);

@@ -1,5 +1,5 @@
 /* sort.cu: stable sorting of rows.
- * Split  A short row is ranked by counting, a thread to an element. Longer rows all go through CUB's radix sort
+ * Split  Short rows are left to short.cu. Longer rows all go through CUB's radix sort
  *        together, in the fewest bytes that will do:
  *
  *          the values of one long row    its keys alone
@@ -43,77 +43,35 @@ gb_status sort_pairs(gb_device *device, Pairs &pairs, int64_t count, int bits) {
 
 namespace {
 
-constexpr int SHORT_ROW = 256;
 constexpr int64_t LONG_ROW = 1 << 16; /* is worth the extra kernels that sorting its keys alone takes */
-
-/* Where a sort's result goes: either positions or values. */
-struct Result {
-    Keys x;
-    gb_i64 *order;
-    void *values;
-
-    /* Element `column` of the row that begins at `start` has that `place` in the whole result. */
-    __device__ void write(int64_t place, int64_t start, int64_t column) const {
-        if (order)
-            order[place] = column + 1;
-        else
-            x.copy(start + column, values, place);
-    }
-
-    /* Writes a value from its key, which spares a scattered read. Returns false if the key does not tell its
-     * bits. */
-    __device__ bool write_by_key(int64_t place, gb_u64 key) const {
-        key ^= x.flip;
-        bool is_float = x.dtype == GB_F32 || x.dtype == GB_F64;
-        if (order || (is_float && (key == gb_zero_key(x.dtype) || key == gb_nan_key(x.dtype)))) return false;
-        gb_set_by_key(values, x.dtype, place, key);
-        return true;
-    }
-};
-
-/* ---- Short rows. A block holds as many whole ones as fit. */
-
-__global__ void rank_short_rows(Result result, int64_t count, int n) {
-    __shared__ gb_u64 keys[SHORT_ROW];
-    int held = SHORT_ROW / n * n, column = threadIdx.x % n;
-    int64_t i = (int64_t)blockIdx.x * held + threadIdx.x;
-    bool live = threadIdx.x < held && i < count;
-    if (live) keys[threadIdx.x] = result.x[i];
-    __syncthreads();
-    if (!live) return;
-    const gb_u64 *row = keys + threadIdx.x - column, key = row[column];
-    int rank = 0;
-    for (int j = 0; j < n; j++) rank += row[j] < key || (row[j] == key && j < column);
-    result.write(i - column + rank, i - column, column);
-}
 
 /* ---- Keys alone */
 
-template <class Key> __global__ void make_keys(int64_t count, Keys x, Key *keys) {
-    int64_t i = thread_index();
-    if (i < count) keys[i] = x[i];
+template <gb_dtype DTYPE> __global__ void make_keys(int64_t count, Keys x, KeyOf<DTYPE> *keys) {
+    load_then_store(
+        count, [&](int64_t i) { return x.key<DTYPE>(i); }, [&](int64_t i, gb_u64 key) { keys[i] = key; });
 }
 
 template <class Key> __global__ void write_keys(int64_t count, const Key *keys, Result result) {
-    int64_t i = thread_index();
-    if (i < count) result.write_by_key(i, keys[i]);
+    load_then_store(
+        count, [&](int64_t i) { return keys[i]; }, [&](int64_t i, Key key) { result.write_by_key(i, key); });
 }
 
 /* Copies the zeros and the NaNs, which that leaves out, to their places in the order that they came in. */
-template <class Key> struct ZerosAndNans {
+template <gb_dtype DTYPE> struct ZerosAndNans {
     static constexpr int CLASSES = 2;
     Result result;
-    const Key *sorted;
+    const KeyOf<DTYPE> *sorted;
     int64_t n;
 
-    __device__ gb_u64 zero() const { return gb_zero_key(result.x.dtype) ^ result.x.flip; }
+    __device__ gb_u64 zero() const { return gb_zero_key(DTYPE) ^ result.x.flip; }
 
     /* Descending, the NaNs come first in the row, and ascending they come last. */
     __device__ int class_of(int64_t row, int64_t i) const {
-        gb_u64 key = result.x[i];
+        gb_u64 key = result.x.key<DTYPE>(i);
         int nan_class = result.x.flip ? 0 : 1;
         if (key == zero()) return 1 - nan_class;
-        return key == (gb_nan_key(result.x.dtype) ^ result.x.flip) ? nan_class : -1;
+        return key == (gb_nan_key(DTYPE) ^ result.x.flip) ? nan_class : -1;
     }
 
     __device__ int64_t count_below(gb_u64 key) const {
@@ -133,16 +91,18 @@ template <class Key> struct ZerosAndNans {
     }
 };
 
-template <class Key> gb_status sort_keys_alone(gb_device *device, Result result, int64_t n) {
+template <gb_dtype DTYPE> gb_status sort_keys_alone(gb_device *device, Result result, int64_t n) {
+    using Key = KeyOf<DTYPE>;
     Scratch<Key> memory(device);
     GB_TRY(memory.allocate(2 * n));
     Key *keys = memory.data;
     Key *spare = keys + n;
-    GB_TRY(launch_each(device, make_keys<Key>, n, result.x, keys));
+    GB_TRY(launch_in_fours(device, make_keys<DTYPE>, n, result.x, keys));
     GB_TRY(sort_keys(device, keys, spare, n, 0, result.x.bits));
-    GB_TRY(launch_each(device, write_keys<Key>, n, keys, result));
-    if (!gb_is_float(result.x.dtype)) return GB_OK;
-    return compact(device, 1, n, ZerosAndNans<Key>{result, keys, n});
+    GB_TRY(launch_in_fours(device, write_keys<Key>, n, keys, result));
+    if constexpr (DTYPE == GB_F32 || DTYPE == GB_F64)
+        return compact(device, 1, n, ZerosAndNans<DTYPE>{result, keys, n});
+    return GB_OK;
 }
 
 /* ---- Words */
@@ -213,11 +173,11 @@ gb_status sort_with_positions(gb_device *device, Result result, int64_t rows, in
 }
 
 gb_status sort_rows(gb_device *device, Result result, int64_t rows, int64_t n) {
-    if (n <= SHORT_ROW)
-        return launch(device, rank_short_rows, gb_ceil_div(rows, SHORT_ROW / n), SHORT_ROW, 0, result, rows * n,
-                      n);
+    if (n <= LONGEST_SHORT_ROW) return sort_short_rows(device, result, rows, n, {n});
     if (result.values && rows == 1 && n >= LONG_ROW)
-        return (result.x.bits == 64 ? sort_keys_alone<gb_u64> : sort_keys_alone<gb_u32>)(device, result, n);
+        return with_key_type(result.x.dtype, [&](auto dtype) {
+            return sort_keys_alone<decltype(dtype)::value>(device, result, n);
+        });
     bool fits_a_word = gb_bits_for(rows) + result.x.bits + gb_bits_for(n) <= 64;
     return (fits_a_word ? sort_words : sort_with_positions)(device, result, rows, n);
 }

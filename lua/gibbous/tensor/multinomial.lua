@@ -6,14 +6,17 @@ local gb = core.gb
 
 local KEEP = { keepdims = true }
 
----Each weight as a share of its row's largest, so that no sum of them overflows.
 ---@param rows gibbous.Tensor
----@return gibbous.Tensor shares
+---@param needed integer positive weights
+---@return gibbous.Tensor largest of each row
 ---@return gibbous.Tensor is_bad whether any row cannot be drawn from
-local function shares_of(rows)
+local function inspect(rows, needed)
   local largest = rows:max(2, KEEP):to "float64"
   local is_usable = largest:gt(0) & largest:isfinite() & rows:min(2, KEEP):ge(0)
-  return rows:to "float64" / largest, ~is_usable:all(KEEP)
+  if needed > 1 then
+    is_usable = is_usable & (rows:to "float64" / largest):gt(0):sum(2, KEEP):ge(needed)
+  end
+  return largest, ~is_usable:all(KEEP)
 end
 
 ---A binary search of each row, for all its targets at once.
@@ -21,8 +24,8 @@ end
 ---@param targets gibbous.Tensor [rows, count]
 ---@return gibbous.Tensor index of the first total above each
 local function first_above(totals, targets)
-  if #totals == 1 then
-    return totals[1]:searchsorted(targets, { right = true }) --[[@as gibbous.Tensor]]
+  if #totals == 1 or not core.is_recording() then
+    return core.routines.searchsorted("int64", #totals == 1 and totals[1] or totals, targets, targets, true)
   end
   local first, length = gb.ones_like(targets), totals:size(2)
   while length > 1 do -- the answer is among the `length` from `first` on
@@ -78,13 +81,11 @@ function fused.multinomial(weights, count, options)
   if count == 0 or weights:numel() == 0 then
     return gb.zeros(result, { dtype = "int64", device = weights:device() })
   end
-  local shares, is_bad = shares_of(core.constant(weights):reshape(-1, classes))
-  local message = "weights must be finite and not negative, with a positive one in each row"
-  if count > 1 and not replacement then
-    is_bad = is_bad | shares:gt(0):sum(2, KEEP):lt(count):any(KEEP)
-    message = ("weights must be finite and not negative, with %d positive ones in each row"):format(count)
-  end
-  check.refuse_if(is_bad, message)
+  local rows, needed = core.constant(weights):reshape(-1, classes), replacement and 1 or count
+  local largest, is_bad = inspect(rows, needed)
+  local positive = needed > 1 and ("%d positive ones"):format(needed) or "a positive one"
+  check.refuse_if(is_bad, ("weights must be finite and not negative, with %s in each row"):format(positive))
+  local shares = rows:to "float64" / largest -- so that no sum of them overflows
   return ((replacement or count == 1) and with_replacement or without_replacement)(shares, count):reshape(result)
 end
 

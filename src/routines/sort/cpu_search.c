@@ -48,25 +48,43 @@ static inline __attribute__((always_inline)) void search_together(const void *ha
     for (int64_t i = 0; i < count; i++) out[first + i] = low[i] + 1;
 }
 
-gb_status gb_cpu_searchsorted(gb_device *device, const gb_tensor *sorted, const gb_tensor *values,
-                              const gb_tensor *positions, bool right) {
-    int64_t count = gb_numel(&values->shape), n = gb_numel(&sorted->shape), *out = gb_data(positions);
-    const void *haystack = gb_data(sorted), *needles = gb_data(values);
+/* Searches one haystack of n. */
+static void search_all(const void *haystack, int64_t n, const void *needles, int64_t count, gb_dtype dtype,
+                       bool right, int64_t *out) {
     int threads = gb_cpu_threads(count, 16 * count);
-    bool worth_a_walk = sorted->dtype == GB_I64 && n * threads <= STEPS_PER_SEARCH * count;
+    bool worth_a_walk = dtype == GB_I64 && n * threads <= STEPS_PER_SEARCH * count;
     if (worth_a_walk && is_ascending(needles, count) && is_ascending(haystack, n)) {
         search_in_order(haystack, n, needles, count, right, out);
-        return GB_OK;
+        return;
     }
 #pragma omp parallel for num_threads(threads)
     for (int64_t first = 0; first < count; first += TOGETHER) {
         int64_t some = gb_min(TOGETHER, count - first);
-        switch (sorted->dtype) { /* a constant type takes the choice out of the loops */
+        switch (dtype) { /* a constant type takes the choice out of the loops */
         case GB_F32: search_together(haystack, n, needles, GB_F32, first, some, right, out); break;
         case GB_F64: search_together(haystack, n, needles, GB_F64, first, some, right, out); break;
         case GB_I64: search_together(haystack, n, needles, GB_I64, first, some, right, out); break;
-        default: search_together(haystack, n, needles, sorted->dtype, first, some, right, out);
+        default: search_together(haystack, n, needles, dtype, first, some, right, out);
         }
     }
+}
+
+gb_status gb_cpu_searchsorted(gb_device *device, const gb_tensor *sorted, const gb_tensor *values,
+                              const gb_tensor *positions, bool right) {
+    int64_t rows = sorted->shape.ndim == 1 ? 1 : sorted->shape.size[0];
+    int64_t n = gb_size_from_end(sorted, 1);
+    int64_t count = gb_numel(&values->shape) / rows;
+    int bytes = gb_dtype_size(sorted->dtype);
+    const char *haystacks = gb_data(sorted);
+    const char *needles = gb_data(values);
+    int64_t *out = gb_data(positions);
+    if (rows == 1) {
+        search_all(haystacks, n, needles, count, sorted->dtype, right, out);
+        return GB_OK;
+    }
+#pragma omp parallel for num_threads(gb_cpu_threads(rows, 16 * rows * count))
+    for (int64_t row = 0; row < rows; row++)
+        search_all(haystacks + row * n * bytes, n, needles + row * count * bytes, count, sorted->dtype, right,
+                   out + row * count);
     return GB_OK;
 }
