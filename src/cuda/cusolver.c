@@ -21,6 +21,7 @@
 static struct { FUNCTIONS(DECLARE) } solver;
 
 #define UPPER CUBLAS_FILL_MODE_UPPER
+#define LOWER CUBLAS_FILL_MODE_LOWER
 #define WITH_VECTORS CUSOLVER_EIG_MODE_VECTOR
 
 static gb_status check(cusolverStatus_t status) {
@@ -56,7 +57,7 @@ static gb_status workspace_size(cusolverDnHandle_t h, gb_factoring f, int *size)
     *size = 0;
     switch (f.kind) {
     case GB_LU: return check(solver.cusolverDnDgetrf_bufferSize(h, n, n, f.a, n, size));
-    case GB_CHOLESKY: return check(solver.cusolverDnDpotrf_bufferSize(h, UPPER, n, f.a, n, size));
+    case GB_CHOLESKY: return check(solver.cusolverDnDpotrf_bufferSize(h, LOWER, n, f.a, n, size));
     case GB_EIGH:
         return check(solver.cusolverDnDsyevd_bufferSize(h, WITH_VECTORS, UPPER, n, f.a, n, f.values, size));
     case GB_SVD: return check(solver.cusolverDnDgesvd_bufferSize(h, m, n, size));
@@ -71,7 +72,25 @@ static gb_status workspace_size(cusolverDnHandle_t h, gb_factoring f, int *size)
     }
 }
 
-static gb_status call(gb_gpu *gpu, gb_factoring f, double *work, int size) {
+/* cuSOLVER is several times quicker at its lower triangle, so the matrix is mirrored there and back. */
+static gb_status factor_definite(gb_device *device, gb_factoring f, double *work, int size) {
+    cusolverDnHandle_t h = gb_use_gpu(device)->cusolver;
+    GB_TRY(gb_gpu_mirror(device, f.a, f.rows, true));
+    GB_TRY(check(solver.cusolverDnDpotrf(h, LOWER, f.rows, f.a, f.rows, work, size, f.info)));
+    return gb_gpu_mirror(device, f.a, f.rows, false);
+}
+
+/* It has a quicker way for one side than for two. */
+static gb_status solve_definite(cusolverDnHandle_t h, gb_factoring f) {
+    int n = f.rows;
+    int together = f.sides <= 2 ? 1 : f.sides;
+    for (int64_t side = 0; side < f.sides; side += together)
+        GB_TRY(check(solver.cusolverDnDpotrs(h, LOWER, n, together, f.a, n, f.b + side * n, n, f.info)));
+    return GB_OK;
+}
+
+static gb_status call(gb_device *device, gb_factoring f, double *work, int size) {
+    gb_gpu *gpu = gb_use_gpu(device);
     cusolverDnHandle_t h = gpu->cusolver;
     int m = f.rows, n = f.columns;
     int *pivots = (int *)f.values;
@@ -79,8 +98,8 @@ static gb_status call(gb_gpu *gpu, gb_factoring f, double *work, int size) {
     case GB_LU: return check(solver.cusolverDnDgetrf(h, n, n, f.a, n, work, pivots, f.info));
     case GB_LU_SOLVE:
         return check(solver.cusolverDnDgetrs(h, CUBLAS_OP_N, n, f.sides, f.a, n, pivots, f.b, n, f.info));
-    case GB_CHOLESKY: return check(solver.cusolverDnDpotrf(h, UPPER, n, f.a, n, work, size, f.info));
-    case GB_CHOLESKY_SOLVE: return check(solver.cusolverDnDpotrs(h, UPPER, n, f.sides, f.a, n, f.b, n, f.info));
+    case GB_CHOLESKY: return factor_definite(device, f, work, size);
+    case GB_CHOLESKY_SOLVE: return solve_definite(h, f);
     case GB_EIGH:
         return check(solver.cusolverDnDsyevd(h, WITH_VECTORS, UPPER, n, f.a, n, f.values, work, size, f.info));
     case GB_SVD:
@@ -107,7 +126,7 @@ gb_status gb_gpu_factorize(gb_device *device, gb_factoring_kind kind, const gb_t
     gb_status status = GB_OK;
     for (int64_t i = 0; i < batch.count && status == GB_OK; i++) {
         status = i > 0 ? gb_check_interrupt() : GB_OK;
-        if (status == GB_OK) status = call(gpu, gb_member_of(batch, i), work, size);
+        if (status == GB_OK) status = call(device, gb_member_of(batch, i), work, size);
     }
     gb_deallocate(device, work, bytes);
     return status;

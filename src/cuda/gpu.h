@@ -74,6 +74,7 @@ gb_status gb_open_cufft(void);
 void gb_trim_cufft_plans(gb_device *device);
 
 /* In kernels/. */
+gb_status gb_gpu_mirror(gb_device *device, double *matrix, int64_t n, bool fills_upper); /* by rows */
 gb_status gb_gpu_advance_clock(gb_device *device, int64_t steps);
 gb_status gb_gpu_fill_random(gb_device *device, bool normal, float *out, int64_t count, uint64_t seed,
                              uint64_t call);
