@@ -1,6 +1,8 @@
 -- The shapes and the inputs that rows/ names. The peer loads these very values from files.
 local gb = require "gibbous"
 
+local MISSING = math.abs(0 / 0) -- on a GPU, PyTorch gets quantiles wrong if a NaN has its sign set
+
 local inputs = {}
 
 ---Each shape on a GPU, on a CPU, and for a run that only checks results. The word after a colon is the one printed.
@@ -35,6 +37,7 @@ inputs.SETS = {
   signals = "signal:long vector:small",
   tables = "table:tall table:wide table:odd table:small",
   squares = "square:large square:odd square:small",
+  lesser_squares = "square:odd square:small", -- for calls that take both sides many seconds at the large size
   images = "images:tall images:wide images:odd images:small",
   small = "matrix:small",
 }
@@ -76,7 +79,7 @@ inputs.VALUES = {
   untied = function(shape, n) return normal(1, shape):argsort(1) / n - 0.5 end,
   near_one = function(shape) return 1 + 1e-3 * normal(4, shape) end,
   rates = function(shape) return 50 * uniform(5, shape) end,
-  gaps = function(shape) return gb.where(uniform(6, shape):lt(0.1), 0 / 0, normal(1, shape)) end,
+  gaps = function(shape) return gb.where(uniform(6, shape):lt(0.1), MISSING, normal(1, shape)) end,
   mask = function(shape) return uniform(7, shape):lt(0.5) end,
   rare = function(shape) return uniform(8, shape):lt(0.07) end,
   col = function(_, n) return uniform(9, { n }) end,

@@ -52,7 +52,7 @@ local function warm_kernel_cache()
     words[#words + 1] = measure.quote(arg[i])
   end
   for job = 1, options.jobs do
-    pipes[job] = assert(io.popen(("%s --warm %d"):format(table.concat(words, " "), job)))
+    pipes[job] = assert(io.popen(("OMP_NUM_THREADS=1 %s --warm %d"):format(table.concat(words, " "), job)))
   end
   for _, pipe in ipairs(pipes) do
     assert(pipe:close(), "a process that was filling the kernel cache failed")
