@@ -21,9 +21,9 @@ $(SIMULATOR): $(call objects,$(wildcard tools/simulator/*.c) src/cuda/tiling.c) 
 	ln -sfr $(MODULE) $(DELEGATE_PROGRAMS) $(@D)/
 
 # Hand-written routines, on that simulated GPU. Many of them sort or take running sums, so those kernels are always there.
-KERNELS ?= $(wildcard $(patsubst %,kernels/%/*.cu,clusters linalg running select signal stats umap)) \
+KERNELS ?= $(wildcard $(patsubst %,kernels/%/*.cu,border clusters linalg running select signal stats umap)) \
            $(patsubst %,kernels/knn/%.cu,box_order box_search cdist lists) tools/emulator/cufft.cu
-ROUTINE_SPECS := $(patsubst %,spec/%_spec.lua,linkage selection sorting indexing running fft signal linalg linalg_batches \
+ROUTINE_SPECS := $(patsubst %,spec/%_spec.lua,linkage selection sorting indexing padding running fft signal linalg linalg_batches \
                                               stats_tests correlation knn_choice knn_model umap_layout)
 EMULATED = $(patsubst %.cu,$(BUILD)/emulated/%.o,$(sort $(KERNELS) $(wildcard kernels/sort/*.cu kernels/scatter/*.cu)) tools/emulator/block.cu)
 EMULATOR_INCLUDES := -Itools/emulator/include

@@ -45,11 +45,16 @@ h.each_device("tiling, padding and unfolding", function()
       compare(cases)
     end)
 
-    it("pads as NumPy does, by more than the tensor's size too", function()
+    it("pads as NumPy does, by more than the tensor's size too #kernels", function()
       local cases = {}
       for _, mode in ipairs { "constant", "edge", "reflect", "symmetric", "wrap" } do
         local function add(x, widths)
-          table.insert(cases, { x, x:pad(widths, mode), ("np.pad(x, %s, '%s')"):format(as_python(widths), mode) })
+          local expression = ("np.pad(x, %s, '%s')"):format(as_python(widths), mode)
+          local in_a_scan = gb.scan(function(own)
+            return own:pad(widths, mode)
+          end, x:unsqueeze(1))
+          table.insert(cases, { x, x:pad(widths, mode), expression })
+          table.insert(cases, { x, in_a_scan[1], expression })
         end
         for size = 1, 4 do
           add(numbered { size }, 13)
@@ -58,6 +63,8 @@ h.each_device("tiling, padding and unfolding", function()
         add(numbered({ 4, 3 }):t(), { { 1, 2 }, { 3, 0 } })
         add(numbered({ 2, 3, 2 }):to "uint8", { { 1, 1 } })
         add(numbered { 200, 170 }, { 2, 1 })
+        add(numbered({ 2, 1, 3, 5 }):to "int64", { { 0, 3 }, { 2, 1 }, { 1, 0 }, { 7, 4 } })
+        add(numbered { 2, 1, 2, 1, 2 }, 1)
       end
       compare(cases)
     end)
@@ -86,6 +93,7 @@ def unfold(x, *settings):
     h.close({ { h.NAN, 1, h.NAN } }, x:pad(1, { axis = -1, constant_values = h.NAN }))
     assert.same({ 2, 6 }, x:pad({ { 2, 3 }, { 0, 1 } }, { axis = { 2, 1 }, mode = "edge" }):shape())
     assert.same({ true, false }, gb.tensor({ false }):pad({ 1, 0 }, { constant_values = true }):totable())
+    assert.equal((1 << 60) + 1, x:to("int64"):pad(1, { constant_values = (1 << 60) + 1 })[1][1])
     assert.same({ 0, 0 }, gb.zeros(0):pad(1):totable())
     h.fails("must be a value that uint8 can hold, got -1", gb.pad, x:to "uint8", 1, { constant_values = -1 })
     h.fails('constant_values needs the mode "constant"', gb.pad, x, 1, "wrap", { constant_values = 1 })

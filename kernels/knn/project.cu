@@ -18,6 +18,7 @@ __device__ ProjectedQuery project_row(const T *row, int64_t d, const double *fra
     __half *out =
         halves + (slot / TILE * slabs * TILE + within) * SLAB_COLUMNS + (member ^ (within / 2 % 4)) * PIECE;
     double square = 0, moved = 0, scale = frame[d];
+#pragma unroll 2
     for (int64_t slab = 0, first = member * PIECE; slab < slabs; slab++, first += SLAB_COLUMNS) {
         alignas(16) __half piece[PIECE];
         int present = row ? min(d - first, (int64_t)PIECE) : 0;

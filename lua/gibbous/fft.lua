@@ -3,6 +3,7 @@ local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local lines = require "gibbous.fft.lines"
 local shapes = require "gibbous.support.shapes"
+local window = require "gibbous.tensor.window"
 local gb = core.gb
 
 local LONGEST = 1 << 40
@@ -180,8 +181,8 @@ function fft.frequencies(n, options)
   n = check.integer(n, "n", 1, LONGEST)
   local rate, real = check.positive(options.rate or 1, "rate"), check.flag(options.real, "real")
   local dtype = check.choice(options.dtype, "dtype", { "float32", "float64" })
-  local bins = gb.range(0, real and n // 2 or n - 1, { dtype = "float64", device = options.device })
   return core.fused(function()
+    local bins = core.positions({ real and n // 2 + 1 or n }, options.device):to "float64"
     local signed = real and bins or gb.where(bins:ge(n / 2), bins - n, bins)
     return (signed * rate / n):to(dtype)
   end)
@@ -217,8 +218,18 @@ end
 function fft.shift(x, axes, options)
   local inverse = check.flag(check.options(options, "inverse").inverse, "inverse")
   local chosen = shapes.partition(axes or nil, check.tensor(x, "x"):ndim())
-  local shifted = gb.empty(x:shape(), { dtype = x:dtype(), device = x:device() })
-  swap_halves(shifted, x, chosen, #chosen, inverse)
+  local shape, moves = x:shape(), {}
+  for axis = 1, #shape do
+    moves[axis] = 0
+  end
+  for _, axis in ipairs(chosen) do
+    moves[axis] = (inverse and -1 or 1) * (shape[axis] // 2)
+  end
+  local shifted = x:device() ~= "cpu" and window(x, shape, moves, "wrap", 0)
+  if not shifted then
+    shifted = gb.empty(shape, { dtype = x:dtype(), device = x:device() })
+    swap_halves(shifted, x, chosen, #chosen, inverse)
+  end
   return shifted
 end
 

@@ -56,12 +56,15 @@ static int l_full(lua_State *L) {
     return push_filled(L, &shape, gb_option_dtype(L, a.options, dtype), device, value);
 }
 
-/* core.positions(shape, device) -> each element's flat position, from 0 */
+/* core.positions(shape, device, axis) -> each element's position from 0: along the axis, or else flat */
 static int l_positions(lua_State *L) {
     gb_shape shape = gb_check_sizes(L, 1, 1, 0);
     gb_device *device = lua_isnoneornil(L, 2) ? gb_option_device(L, 0, NULL) : gb_check_device(L, 2);
+    gb_tensor along_axis = {.shape = shape};
+    bool is_flat = lua_isnoneornil(L, 3);
+    if (!is_flat) along_axis.stride[gb_check_axis(L, 3, shape.ndim)] = 1;
     const gb_tensor *out = gb_push_result(L, device, GB_I64, &shape);
-    gb_commit(L, gb_record_copy(gb_positions(out), out));
+    gb_commit(L, gb_record_copy(gb_positions(is_flat ? out : &along_axis), out));
     return 1;
 }
 

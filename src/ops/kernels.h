@@ -13,6 +13,7 @@
 #include "base/device.h"
 #include "routines/linalg/factoring.h"
 #include "routines/nn/nn.h"
+#include "shared/border.h"
 #include "shared/linkage.h"
 #include "shared/metric.h"
 #include "shared/som.h"

@@ -4,9 +4,11 @@ local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local lookup = require "gibbous.image.lookup"
 local shapes = require "gibbous.support.shapes"
+local window = require "gibbous.tensor.window"
 local gb = core.gb
 
 local FADE = 0.13 -- for each pixel outside the image
+local LONGEST_SHIFT = 1 << 31
 
 local resample = {}
 
@@ -94,6 +96,22 @@ local function fade(images, pixels, down, across)
   return gb.where(down.outside:reshape(rows) | across.outside:reshape(columns), faded, pixels)
 end
 
+---@param images gibbous.image.Batch
+---@param dx any
+---@param dy any
+---@param fill number|string
+---@return gibbous.Tensor? pixels if the shift is one that needs no interpolation
+local function shift_by_whole_pixels(images, dx, dy, fill)
+  local function is_whole(shift)
+    return math.type(shift) == "integer" and -LONGEST_SHIFT < shift and shift < LONGEST_SHIFT
+  end
+  local pixels = images.pixels
+  if is_whole(dx) and is_whole(dy) and images.stored == pixels:dtype() and (check.is_float(pixels) or fill == 0) then
+    return window(pixels, pixels:shape(), { 0, dy, dx, 0 }, "constant", fill)
+  end
+  return nil
+end
+
 ---@param image gibbous.Tensor
 ---@param dx gibbous.Coordinates
 ---@param dy gibbous.Coordinates
@@ -104,6 +122,10 @@ function resample.shift(image, dx, dy, options)
   local images, fill = batch.of(image, options), options.fill == nil and 0 or options.fill
   if fill ~= "fade" and type(fill) ~= "number" then
     core.expected(fill, "fill", 'a number or "fade"')
+  end
+  local whole = options.size == nil and shift_by_whole_pixels(images, dx, dy, fill)
+  if whole then
+    return batch.finish(images, whole)
   end
   local own = { images.pixels:size(2), images.pixels:size(3) }
   local size, places = options.size == nil and own or { batch.size(options.size, "size") }, {}

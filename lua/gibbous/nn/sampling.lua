@@ -100,6 +100,7 @@ function sampling.crop(x, row, column, rows, columns)
 end
 
 ---Where each of `count` results samples an axis: the pixels on both sides, from 0, and the second's weight.
+---Each is one row.
 ---@param x gibbous.Tensor
 ---@param size integer
 ---@param count integer
@@ -108,7 +109,7 @@ end
 ---@return gibbous.Tensor high
 ---@return gibbous.Tensor weight
 local function sample_axis(x, size, count, scale)
-  local from_centre = gb.empty(count, { dtype = "float64", device = x:device() }):sequence_((1 - count) / 2)
+  local from_centre = gb.empty(1, count, { dtype = "float64", device = x:device() }):sequence_((1 - count) / 2)
   local source = from_centre:affine(scale or size / count, (size - 1) / 2):clamp(0, size - 1)
   local low = source:floor()
   return low:to "int64", source:ceil():to "int64", (source - low):to(x:dtype())
@@ -125,12 +126,17 @@ function sampling.resize_bilinear(x, size, options)
   layer.not_empty(shape)
   local top, bottom, down = sample_axis(x, rows, resized[1], scale[1])
   local left, right, across = sample_axis(x, columns, resized[2], scale[2])
-  local pixels = x:reshape(x:numel() // (rows * columns), 1, rows * columns)
+  local planes, result = x:numel() // (rows * columns), layer.resized(shape, resized[1], resized[2])
+  if not (core.is_recording() or core.may_need_gradient(x)) then
+    local pixels, into = x:reshape(planes, rows, columns, 1), { planes, resized[1], resized[2], 1 }
+    return core.routines.resample(x:dtype(), pixels, top, down, left, across, 0, into):reshape(result)
+  end
+  local pixels = x:reshape(planes, 1, rows * columns)
   local function along(row)
     local first = row:affine(columns, 1):reshape(1, -1, 1)
     return core.gather(pixels, 3, first + left):lerp(core.gather(pixels, 3, first + right), across)
   end
-  return along(top):lerp(along(bottom), down:unsqueeze(2)):reshape(layer.resized(shape, resized[1], resized[2]))
+  return along(top):lerp(along(bottom), down:reshape(-1, 1)):reshape(result)
 end
 
 return sampling

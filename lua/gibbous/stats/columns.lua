@@ -57,16 +57,22 @@ local function of_all(X)
   return { count = #X, pivot = pivot, offset = shifted:mean(1), variance = shifted:var(1) }
 end
 
----Two passes, since any row may be missing: the first gives a rounded mean for a pivot.
 ---@param X gibbous.Tensor
+---@return gibbous.Tensor count of the values that are not NaN
+---@return gibbous.Tensor pivot their rounded mean
+local function count_and_centre(X)
+  local is_present = X:eq(X)
+  local count = is_present:to("float64"):sum(1)
+  return count, core.constant(gb.where(is_present, X, 0):to("float64"):sum(1) / count)
+end
+
+---The second of two passes, which it takes if any row may be missing.
+---@param X gibbous.Tensor
+---@param count gibbous.Tensor
+---@param pivot gibbous.Tensor
 ---@return gibbous.Columns
-local function of_present(X)
-  local function present(values)
-    return gb.where(X:isnan(), 0, values)
-  end
-  local count = X:eq(X):to("float64"):sum(1)
-  local pivot = core.constant(present(X):to("float64"):sum(1) / count)
-  local shifted = present(less(X, pivot))
+local function of_present(X, count, pivot)
+  local shifted = gb.where(X:isnan(), 0, less(X, pivot))
   local sums, squares = shifted:sum(1), shifted:sum_squares(1)
   local offset = sums / count
   return { count = count, pivot = pivot, offset = offset, variance = (squares - sums * offset):relu() / count }
@@ -84,7 +90,7 @@ function columns.of(X, skip_nan)
       return all
     end
   end
-  return core.fused(of_present, X)
+  return core.fused(of_present, X, core.fused(count_and_centre, X))
 end
 
 return columns

@@ -18,8 +18,8 @@ function stats.standardize(X, options)
   if #X == 0 and not (mean and std) then
     core.expected(X, "X", "of at least 1 row")
   end
+  local own = not (mean and std) and columns.of(X, true) or {} -- if fused with what follows, it would store deviations
   return core.fused(function()
-    local own = not (mean and std) and columns.of(X, true) or {}
     local deviations = mean and X:to "float64" - mean or columns.deviations(X, own.pivot, own.offset)
     if std then
       return gb.where(deviations:second(std):eq(0) & ~X:isnan(), 0, deviations / std):to(check.float_dtype(X))

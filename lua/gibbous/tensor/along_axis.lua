@@ -5,6 +5,7 @@ local publish = require "gibbous.support.publish"
 local gb = core.gb
 
 local KEEP = { keepdims = true }
+local SHORT_AXIS = 64
 local plain, fused = {}, {}
 
 ---op(x[…, i, …], v[i], parameters…), with i running along the axis.
@@ -58,25 +59,45 @@ local function below_peak(x, axis, out)
   return (x:numel() == 0 and x or x - core.constant(x):max(axis or -1, KEEP)):to(dtype)
 end
 
----eˣ, scaled to sum to 1 along an axis.
 ---@param x gibbous.Tensor
----@param axis? gibbous.Axes the last
----@param options? gibbous.FunctorOptions
+---@param axis? gibbous.Axes
+---@param options table
 ---@return gibbous.Tensor
-function fused.softmax(x, axis, options)
-  options = check.options(options, "out, mask")
+local function softmax(x, axis, options)
   local powers = below_peak(x, axis, options.out):exp()
   return powers:div(powers:sum(axis or -1, KEEP), options)
 end
 
 ---@param x gibbous.Tensor
----@param axis? gibbous.Axes the last
----@param options? gibbous.FunctorOptions
+---@param axis? gibbous.Axes
+---@param options table
 ---@return gibbous.Tensor
-function fused.log_softmax(x, axis, options)
-  options = check.options(options, "out, mask")
+local function log_softmax(x, axis, options)
   local shifted = below_peak(x, axis, options.out)
   return shifted:sub(shifted:exp():sum(axis or -1, KEEP):log(), options)
+end
+
+---A GPU takes three kernels for any axis but the last, and so is quicker at a short one that is seen as the last.
+---@param x any
+---@param axis any
+---@return boolean
+local function gains_by_transposing(x, axis)
+  if math.type(axis) ~= "integer" or not gb.is_tensor(x) or x:device() == "cpu" or core.may_need_gradient(x) then
+    return false
+  end
+  return check.axis(axis, x:ndim()) < x:ndim() and x:size(axis) <= SHORT_AXIS and x:dtype() == check.float_dtype(x)
+end
+
+for name, formula in pairs { softmax = softmax, log_softmax = log_softmax } do
+  fused[name] = function(x, axis, options)
+    options = check.options(options, "out, mask")
+    if next(options) or not gains_by_transposing(x, axis) then
+      return formula(x, axis, options)
+    end
+    local result = gb.empty(x:shape(), { dtype = x:dtype(), device = x:device() })
+    formula(x:transpose(axis, -1), -1, { out = result:transpose(axis, -1) })
+    return result
+  end
 end
 
 for _, name in ipairs { "softmax", "log_softmax" } do

@@ -57,7 +57,11 @@ function plain.roll(x, shift, axis)
     return plain.roll(check.tensor(x, "x"):flatten(), shift, 1):reshape(x:shape())
   end
   local size = check.tensor(x, "x"):size(axis)
-  return core.roll(x, check.integer(shift, "shift") % math.max(size, 1), axis)
+  shift = check.integer(shift, "shift") % math.max(size, 1)
+  if x:device() == "cpu" or core.may_need_gradient(x) then
+    return core.roll(x, shift, axis)
+  end
+  return core.fused(core.roll, x, shift, axis) -- one kernel, and not two copies of part of each row
 end
 
 ---@param x gibbous.Tensor
@@ -65,8 +69,8 @@ end
 ---@param keeps fun(diagonal: gibbous.Tensor, offset: integer): gibbous.Tensor
 ---@return gibbous.Tensor
 local function triangle(x, offset, keeps)
-  local rows, columns, device = check.ndim(x, "x", 2, true):size(-2), x:size(-1), x:device()
-  local diagonal = core.positions({ columns }, device) - core.positions({ rows, 1 }, device)
+  local shape, device = check.ndim(x, "x", 2, true):shape(), x:device()
+  local diagonal = core.positions(shape, device, -1) - core.positions(shape, device, -2)
   return gb.where(keeps(diagonal, check.integer(offset or 0, "offset")), x, false)
 end
 

@@ -2,6 +2,7 @@
 local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local shapes = require "gibbous.support.shapes"
+local window = require "gibbous.tensor.window"
 local gb = core.gb
 
 local MOST_AXES = 8
@@ -122,6 +123,37 @@ local function continue(line, axis, size, mode, constant)
 end
 
 ---@param x gibbous.Tensor
+---@param shape integer[] of the result
+---@param by_axis integer[][]
+---@param mode string
+---@param constant any
+---@return gibbous.Tensor
+local function pad_by_copies(x, shape, by_axis, mode, constant)
+  local sizes = x:shape()
+  -- parts[k] is the result without its borders on the first k axes.
+  local parts = { [0] = gb.empty(shape, { dtype = x:dtype(), device = x:device() }) }
+  for axis, size in ipairs(sizes) do
+    parts[axis] = core.narrow(parts[axis - 1], axis, by_axis[axis][1] + 1, size)
+  end
+  if mode == "constant" and parts[0]:numel() <= SMALL then
+    parts[0]:copy_(constant)
+    parts[#sizes]:copy_(x)
+    return parts[0]
+  end
+  parts[#sizes]:copy_(x)
+  for axis = #sizes, 1, -1 do
+    local part, size, before, after = parts[axis - 1], sizes[axis], table.unpack(by_axis[axis])
+    if after > 0 then
+      continue(core.narrow(part, axis, before + 1, size + after), axis, size, mode, constant)
+    end
+    if before > 0 then -- the same, seen backwards
+      continue(core.narrow(part, axis, before + size, before + size, -1), axis, size, mode, constant)
+    end
+  end
+  return parts[0]
+end
+
+---@param x gibbous.Tensor
 ---@param mode any
 ---@param options table
 ---@return string mode
@@ -157,34 +189,15 @@ function plain.pad(x, widths, mode, options)
   local by_axis = check_widths(widths, options.axis, #sizes)
   local constant
   mode, constant = check_mode(x, mode, options)
-  local shape = {}
+  local shape, befores = {}, {}
   for axis, size in ipairs(sizes) do
-    shape[axis] = by_axis[axis][1] + size + by_axis[axis][2]
+    befores[axis] = by_axis[axis][1]
+    shape[axis] = befores[axis] + size + by_axis[axis][2]
     if size == 0 and shape[axis] > 0 and mode ~= "constant" then
       check.fail('only the mode "constant" can pad axis %d, which is empty, got "%s"', axis, mode)
     end
   end
-  -- parts[k] is the result without its borders on the first k axes.
-  local parts = { [0] = gb.empty(shape, { dtype = x:dtype(), device = x:device() }) }
-  for axis, size in ipairs(sizes) do
-    parts[axis] = core.narrow(parts[axis - 1], axis, by_axis[axis][1] + 1, size)
-  end
-  if mode == "constant" and parts[0]:numel() <= SMALL then
-    parts[0]:copy_(constant)
-    parts[#sizes]:copy_(x)
-    return parts[0]
-  end
-  parts[#sizes]:copy_(x)
-  for axis = #sizes, 1, -1 do
-    local part, size, before, after = parts[axis - 1], sizes[axis], table.unpack(by_axis[axis])
-    if after > 0 then
-      continue(core.narrow(part, axis, before + 1, size + after), axis, size, mode, constant)
-    end
-    if before > 0 then -- the same, seen backwards
-      continue(core.narrow(part, axis, before + size, before + size, -1), axis, size, mode, constant)
-    end
-  end
-  return parts[0]
+  return window(x, shape, befores, mode, constant) or pad_by_copies(x, shape, by_axis, mode, constant)
 end
 
 require("gibbous.support.publish").plain(plain)
