@@ -18,7 +18,7 @@ describe("cuFFT's plans #process", function()
     local libraries = h.quote(path "" .. ":" .. h.build .. "/spec/fake-gpu")
     local prelude = [[
       local fake = require "fake_cuda"
-      local function transform(n) return gb.fft.rfft(gb.empty(2, n)) end
+      local function transform(n) return gb.fft.rfft(gb.empty(2, 2 * n)) end
       local function show() io.write(fake.held().plan or 0, " plans ", fake.held().graph or 0, " graphs; ") end
     ]]
     local command = "env GIBBOUS_DEVICE= FAKE_CHIPS=90 LD_LIBRARY_PATH=%s:$LD_LIBRARY_PATH %s/bin/gibbous -e %s"
@@ -39,9 +39,9 @@ describe("cuFFT's plans #process", function()
 
   it("outlast the graphs that use them", function()
     local code = [[
-      local x = gb.empty(100)
+      local x = gb.empty(200)
       gb.scan(function()
-        for n = 2, 71 do x:select(n):copy_(gb.fft.rfft(x:narrow(1, n)):select(1)) end
+        for n = 2, 71 do x:select(n):copy_(gb.fft.rfft(x:narrow(1, 2 * n)):select(1)) end
       end, 20)
       show()
       transform(200)

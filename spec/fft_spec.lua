@@ -121,11 +121,13 @@ h.each_device("gb.fft", function(device)
   end)
 
   it("keeps a missing value in its own line, and ignores the imaginary parts that cannot be", function()
-    for _, n in ipairs { 8, 100, 521 } do
+    for _, n in ipairs { 2, 3, 8, 14, 45, 100, 446, 521, 1002, 40000 } do
       local x = gb.randn(3, n)
-      x[2][3] = h.NAN
+      x[2][2] = h.NAN
       local re, im = fft.rfft(x)
-      assert.same({ false, true, false }, re:has_nan(2):totable())
+      for i, result in ipairs { re, (fft.fft(x)), fft.irfft(re, im, { n = n }), (fft.fft2(x:unsqueeze(2))) } do
+        assert.same({ false, true, false }, result:flatten(2):has_nan(2):totable(), ("result %d of %d"):format(i, n))
+      end
       im[{ {}, 1 }] = h.NAN
       im[1][-1] = n % 2 == 0 and h.INF or im[1][-1]
       near(x[1], fft.irfft(re, im, { n = n })[1], "ignored")

@@ -38,12 +38,13 @@ function lines.multiplicities(n, count, like)
   return 2 - (bins:eq(0) | (2 * bins):eq(n)):to(like:dtype())
 end
 
----FFTW has no vector loops for real lines of odd length, so it is quicker at long ones if they are called complex.
+---Real lines of odd length are better called complex. cuFFT would transform them in pairs, so that one line's NaN or
+---rounding spread to the other. FFTW has no vector loops for them, which shows in long ones.
 ---@param x gibbous.Tensor
 ---@param how gibbous.fft.How
 ---@return boolean
-local function is_quicker_as_complex(x, how)
-  return how.n % 2 == 1 and how.n > 512 and x:device() == "cpu"
+local function is_better_as_complex(x, how)
+  return how.n % 2 == 1 and (how.n > 512 or x:device() ~= "cpu")
 end
 
 ---@param x gibbous.Tensor
@@ -62,7 +63,7 @@ function lines.rfft(x, how)
   local bins = how.whole and n or n // 2 + 1
   if n == 1 then
     return cut(x, 1) * scale, gb.zeros_like(cut(x, 1))
-  elseif is_quicker_as_complex(x, how) then
+  elseif is_better_as_complex(x, how) then
     local re, im, memory = lines.fft(x, lines.no_imaginary_part(x), { n = n, scale = scale, planes = how.planes })
     return cut(re, bins), cut(im, bins), memory
   end
@@ -94,7 +95,7 @@ function lines.irfft(re, im, how)
     return cut(re, 1) * scale
   end
   re, im = cut(re, n // 2 + 1), cut(im, n // 2 + 1)
-  if is_quicker_as_complex(re, how) then
+  if is_better_as_complex(re, how) then
     local weights = lines.multiplicities(n, re:size(3), re)
     re, im = re * weights, gb.where(weights:eq(1), 0, im * weights)
     return (lines.fft(re, im, { n = n, scale = scale, inverse = true }))
