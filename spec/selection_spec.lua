@@ -228,7 +228,8 @@ end)
 
 h.each_device("sums in order", function()
   it("run along a last axis of any length #kernels", function()
-    for _, shape in ipairs { { 300, 8 }, { 300, 9 }, { 70, 33 }, { 5, 1000 }, { 2, 4096 }, { 3, 4097 }, { 1, 40000 } } do
+    local long = { { 2, 4096 }, { 3, 4097 }, { 1, 40000 } }
+    for _, shape in ipairs { { 300, 8 }, { 300, 9 }, { 70, 33 }, { 5, 1000 }, table.unpack(long) } do
       local x = gb.randint(-9, 9, shape)
       local expected = x:totable()
       for _, row in ipairs(expected) do

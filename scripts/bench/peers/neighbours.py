@@ -30,7 +30,7 @@ CASES = {
     "knn_subspace": Case(n=2 * 10**6, d=10, m=10**5, data="subspace", with_fit=True),
 }
 CLUSTERS = {"far clusters": (100, 100), "near clusters": (30, 3)}  # how many, and the spread of their centres
-LONGEST = 5  # seconds; a search that would take longer is timed on some of the queries
+LONGEST = 0.3 if ON_GPU else 5  # seconds; a search that would take longer is timed on some of the queries
 
 
 def draw(lib: Arrays, data: str, n: int, d: int) -> Any:
@@ -105,7 +105,7 @@ def timings(key: str) -> Timings:
     for name, fit in gpu_peers(points, k) if ON_GPU else cpu_peers(points, k, with_trees):
         search, checked = fit(), queries[: 200 // SHRINK]
         name += f" at recall {recall(points, checked, search(checked)):.3g}"
-        trial = queries[: max(len(queries) // 50, 1)]
+        trial = queries[: min(max(len(queries) // 50, 1), 4096)]
         trial_seconds = lib.time(lambda: search(trial))
         asked = queries[: max(int(len(trial) * LONGEST / trial_seconds), len(trial))]
         seconds = lib.time(lambda: search(asked)) * len(queries) / len(asked)
