@@ -48,6 +48,12 @@ static int l_linkage_slot_block(lua_State *L) {
     return 1;
 }
 
+/* Collects garbage if a call lacked memory, and says whether to call it again. */
+static bool made_room(lua_State *L, gb_status status) {
+    if (status == GB_NO_MEMORY) gb_collect_fully(L);
+    return status == GB_NO_MEMORY;
+}
+
 /* core.nearest_centers(rows, centers) -> labels, squares, for tensors on the host */
 static int l_nearest_centers(lua_State *L) {
     const gb_tensor *rows = gb_push_on_host(L, 1);
@@ -55,7 +61,9 @@ static int l_nearest_centers(lua_State *L) {
     gb_shape shape = {1, {rows->shape.size[0]}};
     int64_t *labels = push_host_array(L, GB_I64, shape);
     double *squares = push_host_array(L, GB_F64, shape);
-    gb_check(L, gb_nearest_centers(rows, centers, labels, squares));
+    gb_status status = gb_nearest_centers(rows, centers, labels, squares);
+    if (made_room(L, status)) status = gb_nearest_centers(rows, centers, labels, squares);
+    gb_check(L, status);
     return 2;
 }
 
@@ -65,7 +73,9 @@ static int l_total_by_label(lua_State *L) {
     const gb_tensor *rows = gb_push_on_host(L, 1);
     const gb_tensor *labels = gb_push_on_host(L, 2);
     double *totals = push_host_array(L, GB_F64, (gb_shape){2, {k, rows->shape.size[1] + 1}});
-    gb_check(L, gb_total_by_label(rows, gb_data(labels), k, totals));
+    gb_status status = gb_total_by_label(rows, gb_data(labels), k, totals);
+    if (made_room(L, status)) status = gb_total_by_label(rows, gb_data(labels), k, totals);
+    gb_check(L, status);
     return 1;
 }
 
