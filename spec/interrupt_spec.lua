@@ -125,8 +125,8 @@ h.each_device("Ctrl-C #process", function(device)
 
   it("stops gb.kmeans", function()
     local output = session(path, device, {
-      "X = gb.rand(50000, 16) total = X:sum() gb.kmeans(X[{ { 1, 50 } }], 3)",
-      PRESS .. "gb.kmeans(X, 50000)",
+      "X = gb.rand(1000000, 16) total = X:sum() gb.kmeans(X[{ { 1, 50 } }], 3)",
+      PRESS .. "gb.kmeans(X, 500000)",
       "print('same', X:sum() == total)",
     })
     assert.truthy(output:find "interrupted!.*same\ttrue\n", output)

@@ -102,11 +102,11 @@ h.each_device("gb.nn.conv2d and its gradients", function(device)
       end)
 
       it("say which way they ran #kernels", function()
-        local x, w = gb.ones(2, 2, 4, 4), gb.ones(2, 2, 1, 1)
+        local x, w, y = gb.ones(2, 2, 4, 4), gb.ones(2, 2, 4, 4), gb.ones(2, 2, 1, 1)
         local step = gb.fuse(function()
-          return nn.conv2d_backward_weight(nn.conv2d(x, w, by), nn.conv2d_backward_input(x, x, w, by), w, by)
+          return nn.conv2d_backward_weight(nn.conv2d(x, w, by), nn.conv2d_backward_input(y, x, w, by), w, by)
         end)
-        h.close({ 128, 128, 128, 128 }, step(), ROUNDING.float32)
+        h.close(gb.full(w:shape(), 128), step(), ROUNDING.float32)
         for _, name in ipairs { "conv2d", "conv2d_backward_input", "conv2d_backward_weight" } do
           assert.truthy(step:explain():find(name .. " by " .. (method == "auto" and "sums" or method), 1, true))
         end

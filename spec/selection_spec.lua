@@ -228,7 +228,7 @@ end)
 
 h.each_device("sums in order", function()
   it("run along a last axis of any length #kernels", function()
-    local long = { { 2, 4096 }, { 3, 4097 }, { 1, 40000 } }
+    local long = { { 2, 4096 }, { 3, 4097 }, { 2, 8193 }, { 1, 40000 } }
     for _, shape in ipairs { { 300, 8 }, { 300, 9 }, { 70, 33 }, { 5, 1000 }, table.unpack(long) } do
       local x = gb.randint(-9, 9, shape)
       local expected = x:totable()
@@ -245,6 +245,7 @@ h.each_device("sums in order", function()
   it("carry on through millions of elements", function()
     local counting = gb.range(1, 2200000)
     assert.is_true(counting:cumsum():equal(counting * (counting + 1) // 2))
+    assert.is_true(gb.ones(#counting):cumsum():equal(counting))
   end)
 
   it("give a row the same bits wherever it lies", function()

@@ -31,29 +31,31 @@ struct Job {
 };
 
 /* The element of x that an element of the window shows, or -1. */
-__device__ int source_of(const Job &job, unsigned element) {
+template <int AXES> __device__ int source_of(const Job &job, unsigned element) {
+    constexpr int FIRST = GB_BORDERED_AXES - AXES;
     int source = 0;
     int step = 1;
     bool is_outside = false;
 #pragma unroll
-    for (int axis = GB_BORDERED_AXES - 1; axis >= 0; axis--) {
-        unsigned rest = axis > 0 ? job.sizes[axis].quotient(element) : 0;
-        int64_t wanted = (int64_t)(element - rest * job.sizes[axis].value) - job.e.before[axis];
+    for (int axis = GB_BORDERED_AXES - 1; axis >= FIRST; axis--) {
+        unsigned rest = axis > FIRST ? job.sizes[axis].quotient(element) : 0;
+        int wanted = (int)(element - rest * job.sizes[axis].value) - job.e.before[axis];
         int place = gb_place_within(wanted, job.e.given[axis], job.e.border);
         is_outside |= place < 0;
         source += place * step;
-        step *= (int)job.e.given[axis];
+        step *= job.e.given[axis];
         element = rest;
     }
     return is_outside ? -1 : source;
 }
 
-template <class T> __global__ void fill_window(Job job, T constant, const T *__restrict__ x, T *window) {
+template <class T, int AXES>
+__global__ void fill_window(Job job, T constant, const T *__restrict__ x, T *window) {
     unsigned first = blockIdx.x * (OWN * BLOCK) + threadIdx.x;
     T values[OWN];
 #pragma unroll
     for (int k = 0; k < OWN; k++) {
-        int source = source_of(job, min(first + k * BLOCK, job.count - 1));
+        int source = source_of<AXES>(job, min(first + k * BLOCK, job.count - 1));
         values[k] = source < 0 ? constant : x[source];
     }
 #pragma unroll
@@ -65,8 +67,12 @@ template <class T>
 gb_status extend(gb_device *device, const Job &job, const gb_tensor *x, const gb_tensor *window) {
     T constant;
     memcpy(&constant, &job.e.constant, sizeof constant);
-    return launch(device, fill_window<T>, gb_ceil_div(job.count, OWN * BLOCK), BLOCK, 0, job, constant,
-                  data_of<T>(x), data_of<T>(window));
+    int ndim = x->shape.ndim;
+    auto kernel = ndim == 1   ? fill_window<T, 1>
+                  : ndim == 2 ? fill_window<T, 2>
+                              : fill_window<T, GB_BORDERED_AXES>;
+    return launch(device, kernel, gb_ceil_div(job.count, OWN * BLOCK), BLOCK, 0, job, constant, data_of<T>(x),
+                  data_of<T>(window));
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 /* cumsum_rows.cu: running sums along rows, in one pass, with the same bits on every run.
  * Contract  A row's sums depend on nothing but the row.
- * Split     A block moves a tile through shared memory, so that a thread can have RUN neighbouring elements. A
+ * Split     A block moves a tile through shared memory, so that a thread can have a run of neighbours. A
  *           tile is some whole rows, or part of one. The tiles of a long row post their totals, and each adds
  * up those before it. CUB's scan stops at the first sum that happens to be ready, so its order varies. Here a
  * tile always adds the others of its group of BLOCK, and what the group before that posted. Bound     Memory
@@ -9,7 +9,8 @@
 
 namespace {
 
-constexpr int RUN = 16, TILE = RUN * BLOCK, WARPS = BLOCK / 32;
+constexpr int WARPS = BLOCK / 32;
+template <class T> constexpr int RUN_OF = 128 / sizeof(T);
 
 /* A sum for later blocks. It starts as zeros, and each word has half the sum and a mark, so no fence is needed.
  */
@@ -89,18 +90,21 @@ template <class Sum> __device__ Sum sum_of_earlier_tiles(Post *posts, int64_t ti
 /* `out` may be `x`. */
 template <class T, class Sum>
 __global__ void __launch_bounds__(BLOCK) scan_tile(Rows rows, const T *x, bool exclusive, T *out) {
-    constexpr int BETWEEN_GAPS = 128 / sizeof(T); /* which put the threads' runs in different banks */
-    __shared__ T held[TILE + TILE / BETWEEN_GAPS];
-    auto staged = [&](int i) -> T & { return held[i + i / BETWEEN_GAPS]; };
+    constexpr int RUN = RUN_OF<T>, TILE = RUN * BLOCK;
+    __shared__ T held[TILE + BLOCK];
+    auto staged = [&](unsigned i) -> T & { return held[i + i / RUN]; }; /* gaps put runs in different banks */
     int64_t number = rows.posts ? take_tile(rows) : blockIdx.x;
     int64_t tile = number % rows.tiles;
     int64_t first_row = number / rows.tiles * (BLOCK / rows.team);
     int64_t start = first_row * rows.n + tile * TILE;
     int length = min(rows.n - tile * TILE, (int64_t)TILE); /* of each row here */
     int count = min(rows.count - first_row, (int64_t)BLOCK / rows.team) * length;
+    T loaded[RUN];
 #pragma unroll
-    for (int i = threadIdx.x; i < TILE; i += BLOCK)
-        if (i < count) staged(i) = x[start + i];
+    for (int k = 0; k < RUN; k++)
+        loaded[k] = k * BLOCK + threadIdx.x < count ? x[start + k * BLOCK + threadIdx.x] : 0;
+#pragma unroll
+    for (int k = 0; k < RUN; k++) staged(k * BLOCK + threadIdx.x) = loaded[k];
     __syncthreads();
 
     int column = threadIdx.x % rows.team * RUN;
@@ -121,14 +125,16 @@ __global__ void __launch_bounds__(BLOCK) scan_tile(Rows rows, const T *x, bool e
     }
     __syncthreads();
 #pragma unroll
-    for (int i = threadIdx.x; i < TILE; i += BLOCK)
-        if (i < count) out[start + i] = staged(i);
+    for (int k = 0; k < RUN; k++)
+        if (k * BLOCK + threadIdx.x < count)
+            out[start + k * BLOCK + threadIdx.x] = staged(k * BLOCK + threadIdx.x);
 }
 
 } // namespace
 
 template <class T, class Sum>
 gb_status scan_rows(gb_device *device, int64_t count, int64_t n, const T *x, bool exclusive, T *out) {
+    constexpr int RUN = RUN_OF<T>, TILE = RUN * BLOCK;
     Rows rows = {count, n, (int)gb_min(gb_power_of_two(gb_ceil_div(n, RUN)), BLOCK), gb_ceil_div(n, TILE)};
     Scratch<Post> posts(device);
     if (rows.tiles > 1) {

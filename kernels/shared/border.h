@@ -11,12 +11,12 @@ typedef enum { GB_BY_CONSTANT, GB_BY_EDGE, GB_BY_REFLECTING, GB_BY_SYMMETRY, GB_
 
 enum { GB_BORDERED_AXES = 4 };
 
-/* From 0, for an axis of `size` elements. It is -1 where the constant stands. */
-GB_INLINE gb_i64 gb_place_within(gb_i64 place, gb_i64 size, gb_border border) {
+/* From 0, for an axis of `size` elements. It is -1 where the constant stands. The size is under 2^28. */
+GB_INLINE int gb_place_within(int place, int size, gb_border border) {
     if (place >= 0 && place < size) return place;
     if (border == GB_BY_CONSTANT) return -1;
     if (border == GB_BY_EDGE || size == 1) return place < 0 ? 0 : size - 1;
-    gb_i64 period = border == GB_BY_WRAPPING ? size : border == GB_BY_REFLECTING ? 2 * size - 2 : 2 * size;
+    int period = border == GB_BY_WRAPPING ? size : border == GB_BY_REFLECTING ? 2 * size - 2 : 2 * size;
     if (place < -period || place >= 2 * period) place %= period;
     place += place < 0 ? period : place >= period ? -period : 0;
     return place < size ? place : period - place - (border == GB_BY_SYMMETRY);

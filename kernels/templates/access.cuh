@@ -90,7 +90,8 @@ template <int FIRST, int END> GB_INLINE int locate_lanes(const Args &args, gb_u6
 
 template <class T> struct alignas(sizeof(T) < 4 ? 4 : 16) Four { T lane[4]; };
 
-template <class T> GB_INLINE void load_strided(T (&to)[4], const T *from, gb_i64 stride, int left) {
+template <class T, class Stride>
+GB_INLINE void load_strided(T (&to)[4], const T *from, Stride stride, int left) {
     GB_EACH(j, 4) to[j] = j == 0 || j < left ? from[j * stride] : 0;
 }
 
@@ -101,7 +102,8 @@ template <class T> GB_INLINE void load_vector(T (&to)[4], const T *from, int lef
     GB_EACH(j, 4) to[j] = four.lane[j];
 }
 
-template <class T> GB_INLINE void store_strided(T *to, const T (&from)[4], gb_i64 stride, int left) {
+template <class T, class Stride>
+GB_INLINE void store_strided(T *to, const T (&from)[4], Stride stride, int left) {
     GB_EACH(j, 4) if (j < left) to[j * stride] = from[j];
 }
 

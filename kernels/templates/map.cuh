@@ -13,7 +13,13 @@ GB_INLINE void run_once(const Args &args, gb_i64 first) {
         left[u] = locate_lanes<0, GB_AXES>(args, first + u * GB_BLOCK, at[u]);
     }
     load_row<true>(args, at[0], row[0]);
-    GB_EACH(u, GB_UNROLL) if (is_live(u)) load_chunk<true>(args, at[u], left[u], chunks[u]);
+    bool are_whole = GB_UNROLL > 1 && is_live(GB_UNROLL - 1);
+    GB_EACH(u, GB_UNROLL) are_whole &= left[u] == 4;
+    if (are_whole) { /* with no branch between them, the loads overlap */
+        GB_EACH(u, GB_UNROLL) load_chunk<true>(args, at[u], 4, chunks[u]);
+    } else {
+        GB_EACH(u, GB_UNROLL) if (is_live(u)) load_chunk<true>(args, at[u], left[u], chunks[u]);
+    }
 
     Phase<0>::State state[1];
     begin_row(args, at[0], row[0]);

@@ -52,7 +52,8 @@ static text offset_of(const writer *w, int k) {
     int used = snprintf(t.text, sizeof t.text, "0");
     for (int axis = 0; axis < w->plan->axes; axis++) {
         if (!(w->variant->operands[k].moves >> axis & 1)) continue;
-        bool unit = axis == w->variant->lane_axis && w->variant->operands[k].vector;
+        bool unit =
+            axis == w->variant->lane_axis && (w->variant->operands[k].vector || w->variant->operands[k].dense);
         used += snprintf(t.text + used, sizeof t.text - used,
                          unit ? " + at.i[%d]" : " + at.i[%d] * args.operand[%d].stride[%d]", axis, k, axis);
     }
@@ -78,7 +79,9 @@ static text base_of(const writer *w, const gb_instruction *in) {
 static text lane_stride(const writer *w, int k) {
     text t = {"0"};
     int axis = w->variant->lane_axis;
-    if (w->variant->operands[k].moves >> axis & 1)
+    if (w->variant->operands[k].dense)
+        snprintf(t.text, sizeof t.text, "at.spacing");
+    else if (w->variant->operands[k].moves >> axis & 1)
         snprintf(t.text, sizeof t.text, "%sargs.operand[%d].stride[%d]",
                  w->variant->abreast > 1 ? "at.spacing * " : "", k, axis);
     return t;

@@ -8,6 +8,8 @@ typedef enum { GB_MAP, GB_TILE, GB_ROW, GB_COLUMN, GB_PRODUCT } gb_template; /* 
 
 extern const char *const gb_template_names[];
 
+enum { GB_ENOUGH_THREADS = 1 << 17 }; /* to keep any chip busy */
+
 /* All that a kernel's source depends on besides the instructions: never a size, a pointer or a number. */
 typedef struct {
     uint8_t template, axes, outer_axes, unroll;
@@ -22,6 +24,7 @@ typedef struct {
     struct {
         uint16_t moves; /* a bit for each axis with a stride */
         bool vector;    /* four lanes are neighbours in memory, and aligned */
+        bool dense;     /* lanes are spread out, along an axis with a stride of 1 */
         uint8_t pace;
         int8_t shift; /* as in gb_operand */
     } operands[GB_MAX_OPERANDS];

@@ -29,6 +29,8 @@ static int64_t count_parts(const gb_plan *plan, const gb_variant *v, const gb_pl
         gb_ceil_div(v->template == GB_ROW ? chunks : plan->row_length, (int64_t)v->team * v->unroll);
     int64_t waves = blocks * 16 <= k->resident_blocks ? 1 : 8;
     int64_t least_rounds = blocks * rounds <= k->resident_blocks ? 1 : 2;
+    if (v->template == GB_COLUMN && blocks * v->block >= GB_ENOUGH_THREADS)
+        least_rounds = gb_max(least_rounds, 16 / v->team); /* or its states would outweigh what it read */
     return gb_clamp(gb_min(waves * k->resident_blocks / blocks, rounds / least_rounds), 1, 65535);
 }
 

@@ -8,7 +8,6 @@
 #include "routines/linalg/blas_layout.h"
 
 enum { BLOCK = 256, WARP = 32, UNROLL = 4, LARGEST_TEAM = 512 };
-enum { ENOUGH_THREADS = 1 << 18 }; /* to fill any chip */
 
 /* Over the axes from `first` to before `end`. */
 static int64_t count_chunks(const gb_plan *plan, int first, int end, int lane_axis) {
@@ -84,7 +83,7 @@ static void split_columns(const gb_plan *plan, gb_variant *v) {
     int64_t side_by_side = gb_min(chunks, small ? 2 : narrow ? 8 : 32);
     v->unroll = small ? 1 : UNROLL;
     int64_t team = gb_min(BLOCK / side_by_side, gb_power_of_two(gb_ceil_div(plan->row_length, v->unroll)));
-    v->team = (uint16_t)gb_clamp(ENOUGH_THREADS / chunks, 1, team);
+    v->team = (uint16_t)gb_clamp(2 * (int64_t)GB_ENOUGH_THREADS / chunks, 1, team);
 }
 
 static void classify_operand(const gb_plan *plan, int k, int element_bytes, gb_variant *v) {
@@ -128,9 +127,14 @@ static int threads_abreast(const gb_variant *v) {
 static void spread_lanes(const gb_plan *plan, gb_variant *v) {
     v->abreast = (uint8_t)threads_abreast(v);
     if (v->abreast == 1) return;
-    for (int k = 0; k < plan->operand_count; k++) v->operands[k].vector = false;
     for (int axis = 0; axis < plan->axes && v->template == GB_MAP; axis++)
         if (plan->size[axis] >= 2 * (int64_t)WARP) v->lane_axis = (uint8_t)axis;
+    for (int i = 0; i < plan->instruction_count; i++) {
+        const gb_instruction *in = &plan->instructions[i];
+        if (!gb_has_operand(in)) continue;
+        v->operands[in->slot].vector = false;
+        v->operands[in->slot].dense = plan->operands[in->slot].stride[v->lane_axis] == 1;
+    }
 }
 
 /* One chunk of bytes is too little for a thread to have on its way from memory. */

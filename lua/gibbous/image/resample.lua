@@ -8,7 +8,6 @@ local window = require "gibbous.tensor.window"
 local gb = core.gb
 
 local FADE = 0.13 -- for each pixel outside the image
-local LONGEST_SHIFT = 1 << 31
 
 local resample = {}
 
@@ -102,11 +101,9 @@ end
 ---@param fill number|string
 ---@return gibbous.Tensor? pixels if the shift is one that needs no interpolation
 local function shift_by_whole_pixels(images, dx, dy, fill)
-  local function is_whole(shift)
-    return math.type(shift) == "integer" and -LONGEST_SHIFT < shift and shift < LONGEST_SHIFT
-  end
   local pixels = images.pixels
-  if is_whole(dx) and is_whole(dy) and images.stored == pixels:dtype() and (check.is_float(pixels) or fill == 0) then
+  local is_whole = math.type(dx) == "integer" and math.type(dy) == "integer"
+  if is_whole and images.stored == pixels:dtype() and (check.is_float(pixels) or fill == 0) then
     return window(pixels, pixels:shape(), { 0, dy, dx, 0 }, "constant", fill)
   end
   return nil

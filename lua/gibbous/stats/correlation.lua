@@ -89,6 +89,7 @@ function plain.cov(X, Y, options)
   local ddof = check.not_negative(options.ddof or 1, "ddof")
   local x, y, pairwise, dtype = check_columns(X, Y, options)
   local m = moments(x, y, pairwise)
+  local _ <close> = m.products
   return core.fused(function()
     return (m.products / gb.where(m.count:gt(ddof), m.count - ddof, NAN)):to(dtype)
   end)
@@ -120,6 +121,7 @@ function plain.corrcoef(X, Y, options)
     y = Y == nil and x or stream.rows(b:rankdata(1), {})
   end
   local m = moments(x, y, pairwise)
+  local _ <close> = m.products
   ---NaN for a constant, and for squares that have underflowed.
   ---@param side gibbous.Side
   ---@return gibbous.Tensor squares

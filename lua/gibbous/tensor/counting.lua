@@ -68,10 +68,8 @@ function plain.one_hot(x, size, options)
   options = check.options(options, "size, dtype")
   local given, count = values_and_size(x, either(size, options, "size"))
   return core.fused(function()
-    local values = classes_of(given, count):reshape(x:shape()):unsqueeze(-1)
-    local shape = values:shape()
-    shape[#shape] = count
-    return values:eq(core.positions(shape, x:device(), -1) + 1):to { dtype = options.dtype or "float32" }
+    local values, classes = classes_of(given, count)
+    return values:reshape(x:shape()):unsqueeze(-1):eq(classes):to { dtype = options.dtype or "float32" }
   end)
 end
 

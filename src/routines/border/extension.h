@@ -6,8 +6,8 @@
 #include "shared/border.h"
 
 typedef struct {
-    int64_t given[GB_BORDERED_AXES], size[GB_BORDERED_AXES]; /* of x and of the window; missing axes have 1 */
-    int64_t before[GB_BORDERED_AXES];
+    int given[GB_BORDERED_AXES], size[GB_BORDERED_AXES]; /* of x and of the window; missing axes have 1 */
+    int before[GB_BORDERED_AXES];
     gb_border border;
     gb_scalar constant; /* in the type of x */
 } gb_extension;
@@ -20,9 +20,9 @@ static inline gb_extension gb_extension_of(const gb_tensor *x, const gb_tensor *
     e.constant = gb_convert(wide, GB_F64, x->dtype);
     for (int axis = 0; axis < x->shape.ndim; axis++) {
         int place = GB_BORDERED_AXES - x->shape.ndim + axis;
-        e.given[place] = x->shape.size[axis];
-        e.size[place] = window->shape.size[axis];
-        e.before[place] = before[place];
+        e.given[place] = (int)x->shape.size[axis];
+        e.size[place] = (int)window->shape.size[axis];
+        e.before[place] = (int)before[place];
     }
     return e;
 }

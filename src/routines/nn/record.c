@@ -25,6 +25,8 @@ static bool suits_sums(const gb_convolution *c) {
     int64_t channels = c->channels / c->groups;
     int64_t filters = c->filters / c->groups;
     int64_t taps = c->windows.y.window * c->windows.x.window;
+    bool is_depthwise = channels == 1 && c->groups > 1;
+    if (taps == 1 || is_depthwise) return false; /* cuDNN has kernels for just these */
     if (taps > GB_MOST_DIRECT_TERMS || !fits_direct_kernels(c)) return false;
     if (c->result == GB_CONV_W) return filters <= FEW_FILTERS && channels * filters <= FEW_PAIRS;
     if (c->result == GB_CONV_Y) return filters <= FEW_MAPS && channels * taps <= GB_MOST_DIRECT_TERMS;
