@@ -1,4 +1,5 @@
--- Convolution and pooling with 3 × 3 windows, forward and backward. Results are checked against sums in plain Lua.
+-- Convolution and pooling with 3 × 3 windows, forward and backward. Results are checked against sums in plain Lua;
+-- those of a convolution through its result in float64, so that every element counts.
 local gb = require "gibbous"
 local measure = require "measure"
 local nn = gb.nn
@@ -63,18 +64,24 @@ local function convolution(pass, precision)
     run = function()
       local x, delta = gb.randn(IMAGES, CHANNELS, SIDE, SIDE), gb.randn(IMAGES, CHANNELS, SIDE, SIDE)
       local w, options = gb.randn(CHANNELS, CHANNELS, 3, 3), { padding = 1, precision = precision }
+      local function convolve(images, filters, deltas)
+        return pass == "forward" and nn.conv2d(images, filters, options)
+          or nn["conv2d_backward_" .. pass](deltas, images, filters, options)
+      end
       local seconds, result = measure.time(function()
-        return pass == "forward" and nn.conv2d(x, w, options)
-          or nn["conv2d_backward_" .. pass](delta, x, w, options)
+        return convolve(x, w, delta)
       end, CALLS)
-      local right, spread = true, math.sqrt(pass == "weight" and IMAGES * SIDE ^ 2 or CHANNELS * 9)
+      local exact = convolve(x:to "float64", w:to "float64", delta:to "float64")
+      local spread = math.sqrt(pass == "weight" and IMAGES * SIDE ^ 2 or CHANNELS * 9)
+      local usual_error = (result - exact):norm2() / math.sqrt(exact:numel()) / spread
+      local right = usual_error <= (precision == "tf32" and 3e-3 or 5e-5)
       for _, spot in ipairs(pass == "weight" and { { 1, 1, 1, 1 }, { CHANNELS, 41, 2, 3 } } or SPOTS) do
         local sum = pass == "forward" and filtered(x, w, 1, spot)
           or pass == "input" and filtered(delta, w:transpose(1, 2), -1, spot)
           or weight_gradient(delta, x, spot)
-        right = right and math.abs(result[spot] - sum) <= (precision == "tf32" and 3e-3 or 5e-5) * spread
+        right = right and math.abs(exact[spot] - sum) <= 1e-10 * spread
       end
-      return seconds, right, "by " .. nn.conv2d_method()
+      return seconds, right, ("by %s, error %.0e"):format(nn.conv2d_method(), usual_error)
     end,
   }
 end
