@@ -41,7 +41,7 @@ local function check_eig(A, context)
 end
 
 h.each_device("gb.linalg on batches", function()
-  it("solves and inverts each matrix", function()
+  it("solves and inverts each matrix #kernels", function()
     for _, shape in ipairs { { 1, 1, 1 }, { 70, 3, 3 }, { 2, 3, 7, 7 }, { 3, 20, 20 }, { 2, 70, 70 }, { 16, 16 } } do
       local A = gb.randn(shape, F64)
       h.close(identities(A), A:matmul(linalg.inv(A)), 1e-10)
@@ -201,6 +201,8 @@ h.each_device("a matrix times its transpose", function()
         assert.is_true(products:allclose(of_rows and x:matmul(x:t()) or x:t():matmul(x)))
       end
     end
+    local long = gb.randint(-3, 3, { 8000, 531 }):to "float64" -- a GPU takes less in one panel
+    assert.is_true(gram(long):equal(long:t():matmul(long)))
   end)
 end)
 

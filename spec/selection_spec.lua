@@ -109,6 +109,13 @@ h.each_device("sorting and selecting", function()
     check_rows("float32", 1, 66000, { true })
   end)
 
+  it("pick from very many rows of middling length as a sort does", function()
+    local x = gb.randint(0, 5000, { 1400, 3101 }):to "float32"
+    local order = x:argsort()
+    assert.is_true(select(2, x:topk(9, { largest = false })):equal(order:narrow(1, 9, 2)))
+    assert.is_true(x:median(2):equal(x:gather(order, 2):select(1551, 2)))
+  end)
+
   it("take rows that are constant, in order, or folded", function()
     local ramp = gb.range(1, 3000)
     for _, x in ipairs { ramp * 0, ramp, -ramp, (ramp - 1500):abs(), ramp % 2, ramp % 333 } do

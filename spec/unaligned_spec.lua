@@ -53,7 +53,8 @@ h.each_device("an unaligned result", function()
   end)
 
   it("is a softmax along any axis #kernels", function()
-    for _, case in ipairs { { { 4, 1001 }, 2 }, { { 64, 37 }, 1 }, { { 65, 37 }, 1 }, { { 3, 10, 21 }, 2 } } do
+    local by_rows = { { { 4, 1001 }, 2 }, { { 70, 6 }, 2 }, { { 70, 10 }, 2 }, { { 33, 50 }, 2 } }
+    for _, case in ipairs { { { 64, 37 }, 1 }, { { 65, 37 }, 1 }, { { 3, 10, 21 }, 2 }, table.unpack(by_rows) } do
       local a, axis = array.new(case[1], h.dyadic), case[2]
       local totals = array.reduce(a, { axis }, statistics.sum_exp)
       local expected = array.new(case[1], function(index)

@@ -13,10 +13,13 @@ namespace {
 constexpr int DIGITS = 256;
 constexpr int STRETCH = 32 * BLOCK; /* of a row, for one block */
 constexpr int AHEAD = 8;            /* keys that a thread has on their way from memory */
-constexpr int64_t FEW_ELEMENTS = 1 << 16;
+constexpr int64_t FEW_ELEMENTS = 1 << 16, MANY_ELEMENTS = 1 << 22;
 static_assert(DIGITS == BLOCK, "a thread has one digit's count");
 
-bool suits_searching(int64_t rows, int64_t n) { return n > LONGEST_SHORT_ROW && rows * n >= FEW_ELEMENTS; }
+/* A search takes a dozen kernels, and a row must be long enough to outweigh its counts. */
+bool suits_searching(int64_t rows, int64_t n) {
+    return n > LONGEST_SHORT_ROW ? rows * n >= FEW_ELEMENTS : n >= 12 * DIGITS && rows * n >= MANY_ELEMENTS;
+}
 
 struct Search {
     gb_u64 key;  /* its top bytes, so far */
@@ -180,7 +183,7 @@ gb_status gb_gpu_at_ranks(gb_device *device, const gb_tensor *x, const gb_tensor
     int64_t rows = x->shape.size[0];
     int64_t count = gb_numel(&ranks->shape);
     Searches s = {Keys(x, false), x->shape.size[1], ranks->shape.size[1]};
-    if (s.n <= LONGEST_SHORT_ROW)
+    if (!suits_searching(rows, s.n) && s.n <= LONGEST_SHORT_ROW)
         return sort_short_rows(device, {s.x, nullptr, gb_data(values)}, rows, s.n,
                                {s.per_row, data_of<gb_i64>(ranks)});
     if (!suits_searching(rows, s.n)) {
@@ -202,9 +205,9 @@ gb_status gb_gpu_argsort_head(gb_device *device, const gb_tensor *x, const gb_te
     int64_t n = x->shape.size[1];
     int64_t k = order->shape.size[1];
     Keys keys(x, descending);
-    if (n <= LONGEST_SHORT_ROW) return sort_short_rows(device, {keys, data_of<gb_i64>(order)}, rows, n, {k});
     if (suits_searching(rows, n) && k <= n / 2)
         return order_head_by_search(device, keys, rows, n, k, data_of<gb_i64>(order));
+    if (n <= LONGEST_SHORT_ROW) return sort_short_rows(device, {keys, data_of<gb_i64>(order)}, rows, n, {k});
     Scratch<gb_i64> whole(device);
     GB_TRY(whole.allocate(rows * n));
     GB_TRY(order_rows(device, keys, rows, n, whole.data));

@@ -8,6 +8,7 @@
 #include "routines/linalg/blas_layout.h"
 
 enum { BLOCK = 256, WARP = 32, UNROLL = 4, LARGEST_TEAM = 512 };
+enum { SECTOR = 8 }; /* floats that memory moves at once */
 
 /* Over the axes from `first` to before `end`. */
 static int64_t count_chunks(const gb_plan *plan, int first, int end, int lane_axis) {
@@ -102,29 +103,36 @@ static void classify_operand(const gb_plan *plan, int k, int element_bytes, gb_v
 }
 
 /* Storing neighbouring lanes one by one takes twice as long as storing them spread out. But neighbours that
- * draw random numbers share the generator's work. */
+ * draw random numbers share the generator's work, and the stores beside a reduction are mostly of dead
+ * temporaries. Which are dead may vary from run to run, so it must not decide the order of a row's sum. */
 static bool gains_by_spreading(const gb_plan *plan, const gb_variant *v) {
     bool stores_singly = false;
     for (int i = 0; i < plan->instruction_count; i++) {
         const gb_instruction *in = &plan->instructions[i];
+        bool reduces_last = in->opcode == GB_REDUCE && in->stage == plan->phases;
+        if (reduces_last && v->template == GB_ROW) return false;
         if (!in->varies) continue;
         if (in->opcode == GB_RANDOM && v->operands[in->slot].vector) return false;
-        if (in->opcode != GB_STORE) continue;
+        if (in->opcode != GB_STORE || (v->template == GB_COLUMN && !plan->operands[in->slot].data)) continue;
         stores_singly |= !v->operands[in->slot].vector && v->operands[in->slot].moves >> v->lane_axis & 1;
     }
     return stores_singly;
 }
 
 static int threads_abreast(const gb_variant *v) {
-    enum { SECTOR = 8 }; /* floats that memory moves at once */
     if (v->template == GB_MAP) return WARP;
     if (v->template == GB_TILE) return SECTOR;
-    int side_by_side = v->template == GB_ROW ? v->team : v->block / v->team;
-    return side_by_side < SECTOR ? 1 : (int)gb_min(side_by_side, WARP);
+    if (v->template == GB_ROW) return (int)gb_min(v->team, WARP);
+    return v->block / v->team < SECTOR ? 1 : (int)gb_min(v->block / v->team, WARP);
 }
 
-/* A map's lanes need room, so with short rows they run down an earlier axis. */
+/* A team must be wide enough to fill a sector. A map's lanes need room, so with short rows they run down an
+ * earlier axis. */
 static void spread_lanes(const gb_plan *plan, gb_variant *v) {
+    while (v->template == GB_ROW && v->team < SECTOR && v->unroll > 1) {
+        v->team *= 2;
+        v->unroll /= 2;
+    }
     v->abreast = (uint8_t)threads_abreast(v);
     if (v->abreast == 1) return;
     for (int axis = 0; axis < plan->axes && v->template == GB_MAP; axis++)
