@@ -102,11 +102,13 @@ end
 ---@return gibbous.Tensor? pixels if the shift is one that needs no interpolation
 local function shift_by_whole_pixels(images, dx, dy, fill)
   local pixels = images.pixels
-  local is_whole = math.type(dx) == "integer" and math.type(dy) == "integer"
-  if is_whole and images.stored == pixels:dtype() and (check.is_float(pixels) or fill == 0) then
-    return window(pixels, pixels:shape(), { 0, dy, dx, 0 }, "constant", fill)
+  local is_whole = math.type(dx) == "integer" and math.type(dy) == "integer" and math.abs(dx + 0.0) < pixels:size(3)
+  if not (is_whole and images.stored == pixels:dtype() and (check.is_float(pixels) or fill == 0)) then
+    return nil
   end
-  return nil
+  local rows = pixels:flatten(3, 4)
+  local moved = window(rows, rows:shape(), { 0, dy, dx * pixels:size(4) }, "constant", fill)
+  return moved and moved:reshape(pixels:shape())
 end
 
 ---@param image gibbous.Tensor
