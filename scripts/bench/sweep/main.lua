@@ -72,9 +72,9 @@ local function time(call)
     end)
     return math.max(options.cpu_time and os.clock() - started or seconds, 1e-6) / count
   end
-  local once = batch(1)
+  local once = math.min(batch(1), batch(1)) -- a second call may still load a kernel, as an optimiser's does
   if once > SLOW_SECONDS then
-    return math.min(once, batch(1))
+    return once
   end
   local samples = {}
   for i = 1, BATCHES do

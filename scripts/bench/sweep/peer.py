@@ -45,9 +45,9 @@ def seconds_for(call: Callable[[], Any]) -> float:
         library.wait()
         return max(clock() - start, 1e-6) / count
 
-    once = batch(1)
+    once = min(batch(1), batch(1))
     if once > SLOW_SECONDS:
-        return min(once, batch(1))
+        return once
     return statistics.median(batch(math.ceil(BATCH_SECONDS / once)) for _ in range(BATCHES))
 
 
