@@ -61,14 +61,13 @@ void gb_collect_young(lua_State *L) {
 /* The bytes of new tensors after which a collection is due. On the CPU a result is written several times faster
  * to memory that is still in the cache, so garbage is reused as soon as collecting it is cheap beside that. But
  * not soon after what survives has grown: frequent collections would make passing tensors old, and keep them
- * longer. On a GPU a new block costs more than a collection, so one is due early if the pool has none; but not
- * within a fused call, whose temporaries need no block unless they grow old. */
+ * longer. On a GPU a new block costs more than a collection, so one is due early if the pool has none. */
 static int64_t allowance_on(const gb_device *device, int64_t upcoming_bytes) {
     const gb_collector *pace = &device->context->collector;
     int64_t most = gb_max(GB_MIB, pace->live / 2);
     if (gb_is_host(device))
         return pace->patience > 0 ? most : gb_clamp(2 * pace->young_cost, CACHED_GARBAGE, most);
-    if (most == GB_MIB || device->context->fusing || gb_pool_has_block(device, upcoming_bytes)) return most;
+    if (most == GB_MIB || gb_pool_has_block(device, upcoming_bytes)) return most;
     return gb_clamp(2 * pace->young_cost, GB_MIB, most);
 }
 
