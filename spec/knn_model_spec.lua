@@ -151,9 +151,9 @@ h.each_device("a kNN model", function()
     end
   end)
 
-  local function version_1(metric, rows, columns)
+  local function version_1(metric, rows, columns, last)
     local settings = ("<i8c16c16c16c16BB"):pack(1, metric, "uniform", "classify", "float32", 0, 0)
-    local points = ("<c16i8i8ff"):pack("float32", rows, columns, 1, 5)
+    local points = ("<c16i8i8ff"):pack("float32", rows, columns, 1, last or 5)
     local labels = ("<c16i8i8i4i4"):pack("int32", 2, -1, 7, 8)
     require("gibbous.core").write_summed(path "1.knn", { "gibbous knn\n\1\0\0\0", settings, points, labels })
     return path "1.knn"
@@ -172,6 +172,7 @@ h.each_device("a kNN model", function()
     for _, forged in ipairs(forgeries) do
       h.fails("truncated or damaged", gb.knn.load, version_1(table.unpack(forged)))
     end
+    h.fails("1.knn: the file is damaged: X must hold finite numbers", gb.knn.load, version_1("euclidean", 2, 1, h.NAN))
     h.fails("call fit first", gb.knn.new().save, gb.knn.new(), path "empty.knn")
   end)
 end)

@@ -1,6 +1,8 @@
 -- A saved neighbour model. docs/neighbours.md gives the format; every later version of gibbous must read each earlier
 -- one. What speeds up the search depends on the device, so it is made again from the points.
+local check = require "gibbous.support.check"
 local core = require "gibbous.core"
+local failure = require "gibbous.files.checkpoint.failure"
 local saved = require "gibbous.support.saved"
 local gb = core.gb
 
@@ -73,7 +75,10 @@ local function read_model(reader, device)
   if not (is_valid and points and points:ndim() == 2) or labels and #labels ~= #points then
     return nil
   end
-  model:fit(points, labels)
+  local fitted, cause = failure.try(model.fit, model, points, labels)
+  if not fitted then
+    check.fail("cannot read %s: the file is damaged: %s", reader.path, cause)
+  end
   model.dtype = has_dtype ~= 0 and model.dtype or nil
   model.device = (has_device ~= 0 or model.rows.size) and model.device or nil
   return model

@@ -13,7 +13,7 @@ function failure.try(f, ...)
   if worked then
     return result, ""
   end
-  local cause = tostring(result):gsub("^.-gb%.%a+: ", ""):gsub("^gibbous[%w_.]*:%d+: ", "")
+  local cause = tostring(result):gsub("^.-gb%.[%a.]+: ", ""):gsub("^gibbous[%w_.]*:%d+: ", "")
   if cause:find "interrupted!$" or cause:find "^out of memory" or cause:find "^not enough memory" then
     error(result, 0)
   end
