@@ -221,6 +221,7 @@ h.each_device("gb.image's resampling #kernels", function()
   it("shift moves right and down, resizes, and fills or fades", function()
     for _, case in ipairs {
       { 2, -1, 6, 7 },
+      { -3.0, 2.0, 6, 7, fill = 9 },
       { -0.75, 1.5, 6, 7, fill = 300 },
       { 1, 2, 9, 9, size = 9, fill = 7 },
       { -3, 2.5, 4, 12, size = { 4, 12 }, fill = "fade" },

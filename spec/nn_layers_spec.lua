@@ -236,6 +236,21 @@ h.each_device("sampling", function()
     h.fails("scale must be positive, got 0", nn.resize_bilinear, gb.zeros(2, 2), 2, { scale = 0 })
   end)
 
+  it("resize_bilinear gives the same values in a scan and under a gradient, infinite ones too", function()
+    for _, x in ipairs { gb.randn(3, 4), gb.tensor { { 1, h.INF }, { 2, 3 } } } do
+      local function resize(image)
+        return nn.resize_bilinear(image, 5)
+      end
+      local under_gradient
+      gb.grad(function(image)
+        under_gradient = resize(image)
+        return under_gradient:sum()
+      end)(x)
+      assert.is_true(resize(x):equal(under_gradient))
+      assert.is_true(resize(x):equal(gb.scan(resize, x:unsqueeze(1))[1]))
+    end
+  end)
+
   it("blur1d convolves along one axis, with zeros outside", function()
     local x, kernel = ref.normal { 2, 3, 4, 9 }, { 0.5, -1, 2, 0.25, 1 }
     for axis = 1, 4 do

@@ -102,7 +102,8 @@ end
 ---@return gibbous.Tensor? pixels if the shift is one that needs no interpolation
 local function shift_by_whole_pixels(images, dx, dy, fill)
   local pixels = images.pixels
-  local is_whole = math.type(dx) == "integer" and math.type(dy) == "integer" and math.abs(dx + 0.0) < pixels:size(3)
+  dx, dy = math.type(dx) and math.tointeger(dx), math.type(dy) and math.tointeger(dy)
+  local is_whole = dx and dy and math.abs(dx + 0.0) < pixels:size(3)
   if not (is_whole and images.stored == pixels:dtype() and (check.is_float(pixels) or fill == 0)) then
     return nil
   end

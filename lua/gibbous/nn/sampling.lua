@@ -1,7 +1,9 @@
 -- Blurring, and picking or interpolating an image's pixels.
+local batch = require "gibbous.image.batch"
 local check = require "gibbous.support.check"
 local core = require "gibbous.core"
 local layer = require "gibbous.nn.layer"
+local lookup = require "gibbous.image.lookup"
 local gb = core.gb
 
 local SUBSAMPLE = "start, " .. layer.BLEND
@@ -99,20 +101,15 @@ function sampling.crop(x, row, column, rows, columns)
   return pick(x, axes)
 end
 
----Where each of `count` results samples an axis: the pixels on both sides, from 0, and the second's weight.
----Each is one row.
----@param x gibbous.Tensor
+---Where each of `count` results samples an axis of `size` pixels, so that their centres meet.
+---@param images gibbous.image.Batch
 ---@param size integer
 ---@param count integer
 ---@param scale? number
----@return gibbous.Tensor low
----@return gibbous.Tensor high
----@return gibbous.Tensor weight
-local function sample_axis(x, size, count, scale)
-  local from_centre = gb.empty(1, count, { dtype = "float64", device = x:device() }):sequence_((1 - count) / 2)
-  local source = from_centre:affine(scale or size / count, (size - 1) / 2):clamp(0, size - 1)
-  local low = source:floor()
-  return low:to "int64", source:ceil():to "int64", (source - low):to(x:dtype())
+---@return gibbous.image.Places
+local function centred_places(images, size, count, scale)
+  local from_centre = lookup.ramp(images, count) + (1 - count) / 2
+  return { at = from_centre:affine(scale or size / count, (size - 1) / 2) }
 end
 
 ---@param x gibbous.Tensor
@@ -121,22 +118,13 @@ end
 ---@return gibbous.Tensor
 function sampling.resize_bilinear(x, size, options)
   local shape, scale = check.ndim(x, "x", 2, true):shape(), check.options(options, "scale").scale
-  local rows, columns, resized = shape[#shape - 1], shape[#shape], layer.pair(size, "size", 1)
-  scale, x = scale == nil and {} or layer.both(scale, "scale", check.positive), layer.real(x)
+  local resized = layer.pair(size, "size", 1)
+  scale = scale == nil and {} or layer.both(scale, "scale", check.positive)
   layer.not_empty(shape)
-  local top, bottom, down = sample_axis(x, rows, resized[1], scale[1])
-  local left, right, across = sample_axis(x, columns, resized[2], scale[2])
-  local planes, result = x:numel() // (rows * columns), layer.resized(shape, resized[1], resized[2])
-  if not (core.is_recording() or core.may_need_gradient(x)) then
-    local pixels, into = x:reshape(planes, rows, columns, 1), { planes, resized[1], resized[2], 1 }
-    return core.routines.resample(x:dtype(), pixels, top, down, left, across, 0, into):reshape(result)
-  end
-  local pixels = x:reshape(planes, 1, rows * columns)
-  local function along(row)
-    local first = row:affine(columns, 1):reshape(1, -1, 1)
-    return core.gather(pixels, 3, first + left):lerp(core.gather(pixels, 3, first + right), across)
-  end
-  return along(top):lerp(along(bottom), down:reshape(-1, 1)):reshape(result)
+  local images = batch.of(layer.real(x), {})
+  local down = centred_places(images, shape[#shape - 1], resized[1], scale[1])
+  local across = centred_places(images, shape[#shape], resized[2], scale[2])
+  return batch.finish(images, lookup.grid(images, down, across))
 end
 
 return sampling
